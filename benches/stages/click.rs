@@ -1,0 +1,3 @@
+//! The click stages.
+
+pub fn bench(_criterion: &mut criterion::Criterion) {}

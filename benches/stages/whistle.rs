@@ -1,0 +1,3 @@
+//! The whistle stages.
+
+pub fn bench(_criterion: &mut criterion::Criterion) {}

@@ -1,0 +1,13 @@
+//! `odonto check`.
+
+use std::process::ExitCode;
+
+use crate::{Error, Result};
+
+/// check
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> Result<ExitCode> {
+    Err(Error::Unsupported("not built yet".into()))
+}

@@ -1,0 +1,13 @@
+//! `odonto demo`.
+
+use std::process::ExitCode;
+
+use crate::{Error, Result};
+
+/// demo
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> Result<ExitCode> {
+    Err(Error::Unsupported("not built yet".into()))
+}

@@ -1,0 +1,13 @@
+//! `odonto detect`.
+
+use std::process::ExitCode;
+
+use crate::{Error, Result};
+
+/// detect
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> Result<ExitCode> {
+    Err(Error::Unsupported("not built yet".into()))
+}

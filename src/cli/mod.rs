@@ -1,0 +1,84 @@
+//! The command line: one file for each subcommand.
+
+mod check;
+mod demo;
+mod detect;
+mod devices;
+mod export;
+mod info;
+mod listen;
+mod plot;
+mod run;
+mod score;
+mod simulate;
+mod status;
+mod summary;
+
+use std::{io::IsTerminal, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+
+/// Listens to hydrophones and reports toothed whales as they call.
+#[derive(Parser)]
+#[command(version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Demo(demo::Args),
+    Detect(detect::Args),
+    Listen(listen::Args),
+    Status(status::Args),
+    Devices(devices::Args),
+    Check(check::Args),
+    Info(info::Args),
+    Simulate(simulate::Args),
+    Score(score::Args),
+    Plot(plot::Args),
+    Export(export::Args),
+    Summary(summary::Args),
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    start_log();
+    let outcome = match command {
+        Command::Run(args) => run::run(args),
+        Command::Demo(args) => demo::run(args),
+        Command::Detect(args) => detect::run(args),
+        Command::Listen(args) => listen::run(args),
+        Command::Status(args) => status::run(args),
+        Command::Devices(args) => devices::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Info(args) => info::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Score(args) => score::run(args),
+        Command::Plot(args) => plot::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Summary(args) => summary::run(args),
+    };
+    match outcome {
+        Ok(code) => code,
+        Err(error) if error.is_broken_pipe() => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("odonto: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn start_log() {
+    let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter.add_directive("symphonia=off".parse().expect("a valid directive")))
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .without_time()
+        .init();
+}

@@ -1,0 +1,4 @@
+//! The live daemon.
+
+pub mod gps;
+pub mod watch;

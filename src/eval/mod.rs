@@ -1,0 +1,1 @@
+//! The scene simulator, and the papers' metrics.

@@ -1,0 +1,8 @@
+//! Where events go.
+
+pub mod export;
+pub mod plot;
+pub mod presence;
+pub mod records;
+pub mod table;
+pub mod web;

@@ -1,0 +1,9 @@
+//! The product as its users meet it. One binary, so that it links once.
+
+mod array;
+mod clicks;
+mod daemon;
+mod evaluation;
+mod recordings;
+pub mod support;
+mod whistles;
