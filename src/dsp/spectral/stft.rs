@@ -1,0 +1,120 @@
+//! Power spectra of windowed frames.
+
+use std::{f64::consts::TAU, sync::Arc};
+
+use itertools::iproduct;
+use multiversion::multiversion;
+use realfft::{RealFftPlanner, RealToComplex, num_complex::Complex32};
+
+/// The taper on each frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Window {
+    /// A slightly narrower peak.
+    Hamming,
+    /// Far less leakage from loud sounds into distant bins.
+    Hann,
+}
+
+/// The size nearest to `samples` that has a fast transform. It is within 10%, and at least 16.
+pub fn fast_size(samples: f64) -> usize {
+    let misfit = |size: &usize| (*size as f64 / samples).ln().abs();
+    let sizes = iproduct!([1, 3, 5, 9, 15, 27], 3..24).map(|(odd, twos)| odd << twos).filter(|&size| size >= 16);
+    sizes.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).unwrap_or(16)
+}
+
+/// Transforms frames of one size, without allocating. Bin `k` is at `k * rate / size` Hz.
+///
+/// Power is scaled so that a sine on a bin's centre reads its mean square: 0.5 at full scale.
+pub struct Stft {
+    fft: Arc<dyn RealToComplex<f32>>,
+    taper: Vec<f32>,
+    tapered: Vec<f32>,
+    spectrum: Vec<Complex32>,
+    scratch: Vec<Complex32>,
+}
+
+impl Stft {
+    /// Any size works, and a [`fast_size`] works best.
+    pub fn new(size: usize, window: Window) -> Self {
+        let mean = match window {
+            Window::Hamming => 0.54,
+            Window::Hann => 0.5,
+        };
+        let scale = 2_f64.sqrt() / (mean * size as f64);
+        let taper = (0..size).map(|n| (scale * (mean - (1.0 - mean) * (TAU * n as f64 / size as f64).cos())) as f32);
+        let fft = RealFftPlanner::new().plan_fft_forward(size);
+        Self {
+            taper: taper.collect(),
+            tapered: fft.make_input_vec(),
+            spectrum: fft.make_output_vec(),
+            scratch: fft.make_scratch_vec(),
+            fft,
+        }
+    }
+
+    /// Samples in a frame.
+    pub fn size(&self) -> usize {
+        self.taper.len()
+    }
+
+    /// Bins from 0 Hz to half the rate.
+    pub fn bins(&self) -> usize {
+        self.spectrum.len()
+    }
+
+    /// The noise bandwidth of a bin, in bins. Summed power over this is the mean square in a band.
+    pub fn noise_bins(&self) -> f32 {
+        self.taper.iter().map(|weight| weight * weight).sum::<f32>() * self.size() as f32 / 2.0
+    }
+
+    /// The spectrum of the first [`size`](Self::size) samples of `frame`, which must have that many.
+    pub fn transform(&mut self, frame: &[f32]) -> &[Complex32] {
+        multiply(&frame[..self.taper.len()], &self.taper, &mut self.tapered);
+        self.fft
+            .process_with_scratch(&mut self.tapered, &mut self.spectrum, &mut self.scratch)
+            .expect("the plan made these buffers");
+        &self.spectrum
+    }
+
+    /// Adds the power of `frame`, from `first_bin` up, to `power`. Adding lets channels or frames share a row.
+    pub fn add_power(&mut self, frame: &[f32], first_bin: usize, power: &mut [f32]) {
+        add_squares(&self.transform(frame)[first_bin..], power);
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn multiply(samples: &[f32], taper: &[f32], tapered: &mut [f32]) {
+    for ((tapered, sample), weight) in tapered.iter_mut().zip(samples).zip(taper) {
+        *tapered = sample * weight;
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn add_squares(spectrum: &[Complex32], power: &mut [f32]) {
+    for (power, bin) in power.iter_mut().zip(spectrum) {
+        *power += bin.norm_sqr();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sine_reads_its_mean_square() {
+        let sine: Vec<_> = (0..384).map(|n| (TAU * 40.0 * f64::from(n) / 384.0).sin() as f32).collect();
+        for window in [Window::Hamming, Window::Hann] {
+            let mut stft = Stft::new(384, window);
+            let mut power = [0.0; 21];
+            stft.add_power(&sine, 30, &mut power);
+            assert!((power[10] - 0.5).abs() < 1e-4);
+            assert!((power.iter().sum::<f32>() / stft.noise_bins() - 0.5).abs() < 1e-4);
+        }
+    }
+
+    #[test]
+    fn odd_rates_get_fast_sizes_near_the_frame_asked_for() {
+        let sizes = [44_100.0, 81_920.0, 192_000.0, 250_000.0, 500_000.0].map(|rate| fast_size(rate * 0.008));
+        assert_eq!(sizes, [384, 640, 1536, 2048, 4096]);
+    }
+}
