@@ -1,6 +1,7 @@
 //! Where events go.
 
 pub mod export;
+pub mod file;
 pub mod plot;
 pub mod presence;
 pub mod records;

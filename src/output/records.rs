@@ -1,10 +1,129 @@
 //! Reads events back, from `detect`'s or `listen`'s output or from a state directory.
 
-use std::path::Path;
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader, Read},
+    path::{Path, PathBuf},
+};
 
-use crate::{Error, Result, event::Record};
+use itertools::Itertools;
+use serde::Deserialize;
+
+use crate::{
+    Error, Result,
+    error::Context,
+    event::{Event, Record},
+};
+
+/// The newest layout of a journal, as its `FORMAT` file states it.
+pub const JOURNAL_FORMAT: u32 = 1;
+/// A hundred times the longest event.
+const LONGEST_LINE: u64 = 64 << 20;
+
+pub type Records = Box<dyn Iterator<Item = Result<Record>>>;
 
 /// Streams the records at `path`, which is a JSON Lines file, a state directory, or `-`.
-pub fn read(_path: &Path) -> Result<Box<dyn Iterator<Item = Result<Record>>>> {
-    Err(Error::Unsupported("not built yet".into()))
+///
+/// Events of unknown types are skipped, and so is what a crash left half written.
+pub fn read(path: &Path) -> Result<Records> {
+    if path == Path::new("-") {
+        return Ok(Box::new(Lines::new(io::stdin().lock(), "standard input".into(), false)));
+    }
+    if !path.is_dir() {
+        return Ok(Box::new(Lines::open(path, false)?));
+    }
+    let segments = segments(path)?.into_iter().map(|segment| Lines::open(&segment, true));
+    // The daemon may retire its oldest segment between our listing and our reading.
+    let present = segments.filter(
+        |segment| !matches!(segment, Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound),
+    );
+    Ok(Box::new(present.flatten_ok().map(Result::flatten)))
+}
+
+/// The journal's files, oldest first.
+fn segments(state_dir: &Path) -> Result<Vec<PathBuf>> {
+    let (journal, name) = (state_dir.join("journal"), state_dir.display());
+    let format = fs::read_to_string(journal.join("FORMAT"))
+        .context(format_args!("{name} is not a state directory, since journal/FORMAT cannot be read"))?;
+    if !format.trim().parse().is_ok_and(|format: u32| format <= JOURNAL_FORMAT) {
+        let format = format.trim().escape_debug();
+        return Err(Error::Unsupported(format!("the journal in {name} has format `{format}`: use a newer odonto")));
+    }
+    let mut files: Vec<_> = fs::read_dir(&journal)
+        .and_then(|entries| entries.map_ok(|entry| entry.path()).collect())
+        .context(format_args!("cannot list {}", journal.display()))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
+    files.sort();
+    Ok(files)
+}
+
+struct Lines<R> {
+    reader: R,
+    name: String,
+    /// Whether a bad line is damage from a power cut, rather than a sign of the wrong file.
+    in_journal: bool,
+    number: u64,
+    line: Vec<u8>,
+}
+
+impl Lines<BufReader<File>> {
+    fn open(path: &Path, in_journal: bool) -> Result<Self> {
+        let file = File::open(path).context(format_args!("cannot open {}", path.display()))?;
+        Ok(Self::new(BufReader::new(file), path.display().to_string(), in_journal))
+    }
+}
+
+impl<R: BufRead> Lines<R> {
+    fn new(reader: R, name: String, in_journal: bool) -> Self {
+        Self { reader, name, in_journal, number: 0, line: Vec::new() }
+    }
+
+    fn next_record(&mut self) -> Result<Option<Record>> {
+        loop {
+            self.line.clear();
+            self.number += 1;
+            let length = (&mut self.reader).take(LONGEST_LINE).read_until(b'\n', &mut self.line);
+            if length.context(format_args!("cannot read {}", self.name))? == 0 {
+                return Ok(None);
+            }
+            let torn = !self.line.ends_with(b"\n");
+            let (name, number) = (&self.name, self.number);
+            match parse(&self.line) {
+                // The daemon never counts a line as stored before its newline is.
+                _ if torn && self.in_journal => {}
+                Ok(None) => {}
+                Ok(record) => return Ok(record),
+                Err(error) if self.in_journal || (torn && number > 1 && error.is_eof()) => {
+                    tracing::warn!("{name}: skipped line {number}, which is damaged");
+                }
+                Err(error) => {
+                    return Err(Error::Malformed(format!(
+                        "{name}: line {number} is not an event ({error}): give odonto's JSON Lines, in UTF-8"
+                    )));
+                }
+            }
+        }
+    }
+}
+
+impl<R: BufRead> Iterator for Lines<R> {
+    type Item = Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_record().transpose()
+    }
+}
+
+/// `None` for a blank line, or an event that only a newer odonto knows.
+fn parse(line: &[u8]) -> serde_json::Result<Option<Record>> {
+    #[derive(Deserialize)]
+    struct Typed {
+        r#type: String,
+    }
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    let is_unknown = || serde_json::from_slice(line).is_ok_and(|Typed { r#type }| !Event::TYPES.contains(&&*r#type));
+    match serde_json::from_slice(line) {
+        Err(_) if line.is_empty() || is_unknown() => Ok(None),
+        parsed => parsed.map(Some),
+    }
 }

@@ -1,1 +1,3 @@
 //! Other tools' formats.
+
+pub mod silbido;

@@ -1,0 +1,21 @@
+//! Makes the files that results go to.
+
+use std::{
+    fs::File,
+    io::{self, ErrorKind},
+    path::Path,
+};
+
+use crate::{Result, error::Context};
+
+/// Creates a file to write. One that exists is replaced only with `force`.
+pub fn create(path: &Path, force: bool) -> Result<File> {
+    // A device or pipe, such as /dev/null, holds nothing to lose.
+    let is_special = path.metadata().is_ok_and(|found| !found.is_file());
+    let file = if force || is_special { File::create(path) } else { File::create_new(path) };
+    file.map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => io::Error::new(error.kind(), "it exists; add --force to replace it"),
+        _ => error,
+    })
+    .context(format_args!("cannot create {}", path.display()))
+}
