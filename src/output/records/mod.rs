@@ -1,5 +1,7 @@
 //! Reads events back, from `detect`'s or `listen`'s output or from a state directory.
 
+mod settle;
+
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read},
@@ -8,6 +10,8 @@ use std::{
 
 use itertools::Itertools;
 use serde::Deserialize;
+
+pub use settle::settle;
 
 use crate::{
     Error, Result,
@@ -38,6 +42,11 @@ pub fn read(path: &Path) -> Result<Records> {
         |segment| !matches!(segment, Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound),
     );
     Ok(Box::new(present.flatten_ok().map(Result::flatten)))
+}
+
+/// The last word on each detection at `path`: [`read`], then [`settle`].
+pub fn read_settled(path: &Path) -> Result<Records> {
+    Ok(Box::new(settle(read(path)?)))
 }
 
 /// The journal's files, oldest first.
