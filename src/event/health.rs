@@ -12,11 +12,18 @@ use crate::load::{Shed, Shedding};
 pub struct Health {
     /// How far the run has been analysed or reported as a gap.
     pub time_s: f64,
+    /// When the audio at `time_s` came in, by the system clock. With no input it stands still, while `utc` goes on.
+    #[schemars(with = "String")]
+    pub heard_utc: jiff::Timestamp,
+    /// The device, file or pipe.
+    pub source: String,
     pub state: State,
     /// Why the state is not `ok`.
     pub faults: Vec<Fault>,
     /// Frames of 2 ms analysed.
     pub frames: u64,
+    /// Analysed time in which no channel was live. It counts as no effort.
+    pub deaf_s: f64,
     pub frames_over_budget: u64,
     pub budget_us: f64,
     /// Thread CPU time per frame, summed over stages and channels.

@@ -77,6 +77,7 @@ pub enum Event {
     ClickTrain(ClickTrain),
     Buzz(Buzz),
     Revision(Revision),
+    Clip(Clip),
     Gap(Gap),
     ClockStep(ClockStep),
     Missed(Missed),
@@ -87,13 +88,14 @@ pub enum Event {
 
 impl Event {
     /// Every value of `type`.
-    pub const TYPES: [&str; 12] = [
+    pub const TYPES: [&str; 13] = [
         "start",
         "whistle",
         "click",
         "click_train",
         "buzz",
         "revision",
+        "clip",
         "gap",
         "clock_step",
         "missed",
@@ -111,6 +113,7 @@ impl Event {
             Self::ClickTrain(_) => "click_train",
             Self::Buzz(_) => "buzz",
             Self::Revision(_) => "revision",
+            Self::Clip(_) => "clip",
             Self::Gap(_) => "gap",
             Self::ClockStep(_) => "clock_step",
             Self::Missed(_) => "missed",
@@ -128,14 +131,16 @@ impl Event {
             Self::Whistle(whistle) => first_and_last(&whistle.time_s),
             Self::ClickTrain(train) => first_and_last(&train.click_time_s),
             Self::Buzz(buzz) => Some([buzz.start_s, buzz.end_s]),
-            Self::Gap(gap) => Some([gap.start_s, gap.start_s + gap.duration_s]),
+            Self::Clip(Clip { start_s, duration_s, .. }) | Self::Gap(Gap { start_s, duration_s, .. }) => {
+                Some([*start_s, start_s + duration_s])
+            }
             Self::Health(health) => Some([health.time_s; 2]),
             Self::Click(Click { time_s, .. })
             | Self::Revision(Revision { time_s, .. })
             | Self::ClockStep(ClockStep { time_s, .. })
             | Self::Watch(Watch { time_s, .. })
             | Self::End(End { time_s, .. }) => Some([*time_s; 2]),
-            Self::Missed(_) => None,
+            Self::Missed(missed) => missed.unstored_s,
         }
     }
 }

@@ -60,6 +60,17 @@ pub enum GapCause {
     Unreadable,
 }
 
+/// A WAV file of the audio round some detections is complete.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Clip {
+    /// Relative to the state directory.
+    pub path: String,
+    /// The index in the run of its first sample.
+    pub first_sample: u64,
+    pub start_s: f64,
+    pub duration_s: f64,
+}
+
 /// The system clock jumped. Later `utc` values follow it, and no `_s` field changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ClockStep {
@@ -77,9 +88,17 @@ pub struct Missed {
     pub first_seq: Option<u64>,
     /// The highest `seq` that may be among them.
     pub last_seq: Option<u64>,
+    /// The part of the run whose events the journal lacks. It counts as no effort.
+    pub unstored_s: Option<[f64; 2]>,
     pub cause: MissedCause,
     /// The cause in words, with a remedy if there is one.
     pub detail: String,
+}
+
+impl Missed {
+    pub fn new(cause: MissedCause, detail: impl Into<String>) -> Self {
+        Self { events: None, first_seq: None, last_seq: None, unstored_s: None, cause, detail: detail.into() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -70,7 +70,10 @@ impl Pipeline {
         settings.validate()?;
         settings.calibration.validate_for(format.channels)?;
         let sensors = settings.array.sensors(format)?;
-        Ok(Self { intake: Intake::new(format, &sensors), stages: stages::build(settings, &sensors) })
+        Ok(Self {
+            intake: Intake::new(format, &sensors, settings.single_clicks),
+            stages: stages::build(settings, &sensors),
+        })
     }
 
     /// Analyses any number of interleaved samples.

@@ -100,9 +100,9 @@ fn clicks(settings: &Settings, sensor: &Sensor) -> Option<Step> {
 
 fn trains(settings: &Settings, sensor: &Sensor, ids: Ids) -> Option<Step> {
     let mut tracker = click::Tracker::new(&settings.click, sensor.format(), ids)?;
-    let (sensor, calibration, single_clicks) = (sensor.clone(), settings.calibration.clone(), settings.single_clicks);
+    let (sensor, calibration) = (sensor.clone(), settings.calibration.clone());
     Some(Box::new(move |work, load| {
-        if single_clicks {
+        if work.single_clicks {
             work.events.extend(work.clicks.found.iter().map(|click| {
                 let mut event = click.event(sensor.format());
                 event.channel = sensor.channels[click.channel];

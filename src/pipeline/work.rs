@@ -49,6 +49,7 @@ pub(super) struct SensorWork {
     pub group: Option<Arc<str>>,
     /// `None` at a gap or the end.
     pub block: Option<Block>,
+    pub single_clicks: bool,
     pub peaks: Peaks,
     pub clicks: Clicks,
     pub events: Vec<Event>,
@@ -80,6 +81,8 @@ pub struct Intake {
     pub shedding: Shedding,
     /// Whether stages measure their CPU time, which costs a system call each.
     pub timed: bool,
+    /// Whether single clicks are events, in work made from now on.
+    pub single_clicks: bool,
     format: Format,
     blocker: Blocker,
     sensors: Vec<Sensor>,
@@ -87,10 +90,11 @@ pub struct Intake {
 }
 
 impl Intake {
-    pub(super) fn new(format: Format, sensors: &[Sensor]) -> Self {
+    pub(super) fn new(format: Format, sensors: &[Sensor], single_clicks: bool) -> Self {
         Self {
             shedding: Shedding::None,
             timed: false,
+            single_clicks,
             format,
             blocker: Blocker::new(format),
             sensors: sensors.to_vec(),
@@ -149,6 +153,7 @@ impl Intake {
                 Input::Audio(block) => Some(block.select(&sensor.channels)),
                 Input::Gap(_) | Input::End => None,
             },
+            single_clicks: self.single_clicks,
             ..SensorWork::default()
         };
         let sensors = self.sensors.iter().map(part).collect();
