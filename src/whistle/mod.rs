@@ -1,32 +1,31 @@
 //! Whistles: spectral peaks, linked into contours (Roch et al. 2011).
+//!
+//! The [`FrontEnd`] turns audio into [`Peaks`] with one of two pickers. The [`Tracker`] links them with one of
+//! three methods, and then marks harmonics and interference. `docs/whistles.md` describes each step.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+mod front;
+mod grid;
+mod link;
+mod report;
+mod settings;
 
-use crate::{
-    Result,
-    audio::{Block, Format},
-    event::{Event, Ids},
-    load::Load,
+use std::ops::Range;
+
+pub use self::{
+    front::FrontEnd,
+    link::{MAX_PIECE_S, Tracker},
+    settings::{Linker, Picker, Settings},
 };
 
-/// Whistle detection.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {}
-
-impl Settings {
-    pub fn validate(&self) -> Result<()> {
-        Ok(())
-    }
-    /// The band searched at this rate. `None` if the detector is off or the rate is too low.
-    pub fn band_hz(&self, _rate_hz: u32) -> Option<[f64; 2]> {
-        None
-    }
-    /// What this rate puts out of reach, in words.
-    pub fn cannot_hear(&self, _rate_hz: u32) -> Option<String> {
-        None
-    }
+/// A local maximum in one row of the spectrogram.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Peak {
+    row: u64,
+    /// Frequency, in bins from 0 Hz.
+    bin: f32,
+    snr_db: f32,
+    /// Of the ridge that it lies on, in bins a row. The threshold picker leaves it at zero.
+    slope: f32,
 }
 
 /// The peaks of the frames that one block completed.
@@ -34,29 +33,8 @@ impl Settings {
 pub struct Peaks {
     /// The noise level in the band.
     pub noise_dbfs: Option<f32>,
-}
-
-pub struct FrontEnd;
-
-impl FrontEnd {
-    /// `None` if there is no band to search.
-    pub fn new(_settings: &Settings, _format: Format) -> Option<Self> {
-        None
-    }
-    /// Replaces `peaks` with those that this block completes.
-    pub fn process(&mut self, _block: &Block, _load: &mut Load, _peaks: &mut Peaks) {}
-    /// At a gap or the end: replaces `peaks` with those held for look-ahead, and starts afresh.
-    pub fn flush(&mut self, _load: &mut Load, _peaks: &mut Peaks) {}
-}
-
-pub struct Tracker;
-
-impl Tracker {
-    /// `None` if there is no band to search.
-    pub fn new(_settings: &Settings, _format: Format, _ids: Ids) -> Option<Self> {
-        None
-    }
-    pub fn process(&mut self, _peaks: &Peaks, _load: &mut Load, _events: &mut Vec<Event>) {}
-    /// At a gap or the end: closes every contour.
-    pub fn flush(&mut self, _load: &mut Load, _events: &mut Vec<Event>) {}
+    /// The rows that were searched, with or without peaks.
+    rows: Range<u64>,
+    /// In order of row, and then of frequency.
+    found: Vec<Peak>,
 }
