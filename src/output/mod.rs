@@ -7,3 +7,4 @@ pub mod presence;
 pub mod records;
 pub mod table;
 pub mod web;
+pub mod words;

@@ -122,3 +122,37 @@ impl Layout {
 fn skip(rest: &mut &[u8], bytes: usize) -> io::Result<()> {
     rest.split_off(..bytes).map(drop).ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn optional_fields_and_old_files_are_read() {
+        let point = [1.5_f64, 9000.0].map(f64::to_be_bytes).concat();
+        let one = 1_u32.to_be_bytes();
+        let headerless = [&one[..], &point].concat();
+        let header = b"silbido!\0\x04\x07\x7f\0\0\0\0\0\x16\0\x02hi";
+        let every_field = [&header[..], &[0; 16], b"\0\x02Tt\0\x01w", &[0; 8], &one, &point, &[0; 17]].concat();
+        for file in [headerless, every_field] {
+            assert_eq!(parse(&file).unwrap(), [Contour { time_s: vec![1.5], freq_hz: vec![9000.0] }]);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn contours_come_back_and_a_cut_file_is_refused(points in vec(vec((0.0..1e6, 0.0..1e5), 0..20), 1..5), cut in 1..12_usize) {
+            let contour = |(time_s, freq_hz)| Contour { time_s, freq_hz };
+            let contours: Vec<_> = points.into_iter().map(|points| contour(points.into_iter().unzip())).collect();
+            let mut file = Vec::new();
+            write_header(&mut file).unwrap();
+            contours.iter().for_each(|contour| write_contour(&mut file, 1, contour).unwrap());
+            prop_assert_eq!(parse(&file).unwrap(), contours);
+            prop_assert!(parse(&file[..file.len() - cut]).is_err());
+        }
+    }
+}

@@ -1,105 +1,59 @@
 //! Recorders' files, joined into streams.
+//!
+//! [`survey`] reads every file's header ([`Recording`]), dates it, and joins the files that belong on one
+//! timeline ([`Stream`]). No file stays open until its stream is played.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+mod chunks;
+mod clock;
+mod file;
+mod flac;
+mod folder;
+mod join;
+mod metadata;
+mod name;
+mod pcm;
+mod stream;
+mod takes;
 
-use symphonia::core::{
-    codecs::audio::AudioDecoder,
-    formats::{FormatReader, TrackType},
-    io::MediaSourceStream,
-};
+use std::path::PathBuf;
 
-use super::{Read, Source};
-use crate::{
-    Error, Result,
-    audio::Format,
-    error::Context,
-    timeline::{Anchor, Timeline},
-};
+use itertools::Itertools;
 
-/// What the user knows of the recordings' times.
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct TimeHints {}
+pub use self::{clock::TimeHints, file::Recording, stream::Stream};
+use crate::{Error, Result};
 
 /// The streams in some files and folders, and the files that could not be used.
 pub struct Survey {
+    /// In order of time, and then those with no time in the order given.
     pub streams: Vec<Stream>,
     pub skipped: Vec<Error>,
 }
 
-pub fn survey(paths: &[PathBuf], _hints: &TimeHints) -> Result<Survey> {
-    let mut survey = Survey { streams: Vec::new(), skipped: Vec::new() };
-    for path in paths {
-        match Decoder::open(path) {
-            Ok(decoder) => survey.streams.push(Stream { format: decoder.format, path: path.clone() }),
-            Err(error) => survey.skipped.push(error),
-        }
-    }
-    Ok(survey)
+/// Finds the streams in some files and folders, and logs the files' notes.
+pub fn survey(paths: &[PathBuf], hints: &TimeHints) -> Result<Survey> {
+    let (recordings, mut skipped) = recordings(paths, hints)?;
+    let usable = |recording: &Recording| {
+        let path = recording.path.display();
+        recording.notes.iter().for_each(|note| tracing::warn!("{path}: {note}"));
+        let refusal = recording.format.validate().err();
+        skipped.extend(refusal.as_ref().map(|error| Error::OverLimit(format!("{path}: {error}"))));
+        refusal.is_none()
+    };
+    let streams = join::streams(recordings.into_iter().filter(usable));
+    Ok(Survey { streams, skipped })
 }
 
-/// Files of one recorder and format, on one timeline.
-pub struct Stream {
-    pub format: Format,
-    path: PathBuf,
+/// Every recording in some files and folders, and the errors of those that could not be read.
+pub fn recordings(paths: &[PathBuf], hints: &TimeHints) -> Result<(Vec<Recording>, Vec<Error>)> {
+    let opened = folder::files(paths).into_iter().map(|path| Recording::open(&path?, hints.utc_offset));
+    let (mut recordings, skipped): (Vec<_>, _) = opened.partition_result();
+    hints.apply_start(&mut recordings)?;
+    Ok((recordings, skipped))
 }
 
-impl Stream {
-    /// Names it for the `start` event.
-    pub fn name(&self) -> String {
-        self.path.display().to_string()
-    }
-
-    /// Its times and files, under the given run.
-    pub fn timeline(&self, run: &str) -> Timeline {
-        let mut timeline = Timeline::new(run);
-        timeline.anchor(Anchor { file: Some((self.name().into(), 0.0)), ..Anchor::default() });
-        timeline
-    }
-
-    pub fn open(&self) -> Result<Box<dyn Source>> {
-        Ok(Box::new(Decoder::open(&self.path)?))
-    }
-}
-
-struct Decoder {
-    format: Format,
-    packets: Box<dyn FormatReader>,
-    codec: Box<dyn AudioDecoder>,
-}
-
-fn malformed(error: impl ToString) -> Error {
-    Error::Malformed(error.to_string())
-}
-
-impl Decoder {
-    fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).context(format_args!("cannot open {}", path.display()))?;
-        let bytes = MediaSourceStream::new(Box::new(file), Default::default());
-        let packets = symphonia::default::get_probe()
-            .probe(&Default::default(), bytes, Default::default(), Default::default())
-            .map_err(malformed)?;
-        let track = packets.default_track(TrackType::Audio);
-        let params = track.and_then(|track| track.codec_params.as_ref()?.audio()).ok_or(malformed("no audio"))?;
-        let channels = params.channels.as_ref().map_or(0, |channels| channels.count());
-        let format = Format { rate_hz: params.sample_rate.unwrap_or(0), channels };
-        let codec =
-            symphonia::default::get_codecs().make_audio_decoder(params, &Default::default()).map_err(malformed)?;
-        Ok(Self { format, packets, codec })
-    }
-}
-
-impl Source for Decoder {
-    fn format(&self) -> Format {
-        self.format
-    }
-
-    fn read(&mut self, interleaved: &mut Vec<f32>) -> Result<Read> {
-        interleaved.clear();
-        let Some(packet) = self.packets.next_packet().map_err(malformed)? else { return Ok(Read::End) };
-        self.codec.decode(&packet).map_err(malformed)?.copy_to_vec_interleaved(interleaved);
-        Ok(Read::Audio)
-    }
+/// For property tests: the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }
