@@ -1,1 +1,3 @@
-//! Tests of evaluation.
+//! The simulator, the metrics and the reports.
+
+mod scenes;
