@@ -64,6 +64,9 @@ fn parameters<'a>(reader: &'a FlacReader) -> io::Result<&'a AudioCodecParameters
 
 fn to_io(error: FlacError) -> io::Error {
     match error {
+        FlacError::IoError(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            io::Error::other("it is cut short")
+        }
         FlacError::IoError(error) => error,
         other => io::Error::other(other.to_string()),
     }
