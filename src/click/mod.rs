@@ -1,59 +1,76 @@
 //! Clicks: a Page test finds them, and a multi-hypothesis tracker links them (Gerard et al.).
+//!
+//! The [`Detector`] turns audio into [`Click`]s. In the [`Tracker`], `mht` decides which clicks form tracks, and
+//! `train` makes events of the tracks: it joins them, names their source and finds their buzzes.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+mod detector;
+mod mht;
+mod settings;
+mod tracker;
+mod train;
+
+pub use detector::Detector;
+pub use settings::Settings;
+pub use tracker::Tracker;
 
 use crate::{
-    Result,
-    audio::{Block, Format},
-    event::{self, Event, Ids},
-    load::Load,
+    audio::Format,
+    event::{self, round},
 };
-
-/// Click detection and tracking.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {}
-
-impl Settings {
-    pub fn validate(&self) -> Result<()> {
-        Ok(())
-    }
-    /// The band searched at this rate. `None` if the detector is off or the rate is too low.
-    pub fn band_hz(&self, _rate_hz: u32) -> Option<[f64; 2]> {
-        None
-    }
-    /// What this rate puts out of reach, in words.
-    pub fn cannot_hear(&self, _rate_hz: u32) -> Option<String> {
-        None
-    }
-}
 
 /// No click is reported later than this after its peak, not counting the block that reports it.
 pub const MAX_LATENCY_S: f64 = 0.2;
 
 /// One transient.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Click {
     /// The sample index of its peak on `channel`.
     pub peak: u64,
     /// The sensor's channel on which it was measured.
     pub channel: usize,
+    /// How long its strongest pulse takes to deliver the middle 80% of its energy.
     pub duration_s: f32,
+    /// From its first pulse to its last: zero unless it has several, as a sperm whale's does.
+    pub pulses_s: f32,
     pub level_dbfs: f32,
     pub snr_db: f32,
     pub peak_hz: f32,
     /// The band in which it stands above the noise.
     pub band_hz: [f32; 2],
+    /// The correlation of frequency with time: near 1 for an upsweep, and 0 for a plain pulse.
+    pub sweep: f32,
+    pub timbre: Timbre,
     /// Measured by the array, between detection and tracking.
     pub delay: Option<Delay>,
 }
 
 impl Click {
     /// The click as subscribers see it, without what only the array knows.
-    pub fn event(&self, _format: Format) -> event::Click {
-        event::Click::default()
+    pub fn event(&self, format: Format) -> event::Click {
+        event::Click {
+            time_s: self.time_s(format),
+            channel: self.channel,
+            level_dbfs: round(self.level_dbfs, 2),
+            duration_us: round(self.duration_s * 1e6, 0),
+            peak_hz: round(self.peak_hz, 0),
+            ..event::Click::default()
+        }
     }
+
+    fn time_s(&self, format: Format) -> f64 {
+        round(format.seconds(self.peak), 6)
+    }
+}
+
+/// A click's amplitude and spectrum in whitened noise, where they are measured best. Tracks follow these.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timbre {
+    pub energy_db: f32,
+    pub centre_hz: f32,
+    /// The width of a flat spectrum that is as concentrated.
+    pub width_hz: f32,
+    /// The noise's amplitude over the click's, which scales the errors of the rest.
+    pub blur: f32,
 }
 
 /// Arrival at the last hydrophone less that at the first.
@@ -72,29 +89,10 @@ pub struct Clicks {
     pub until: u64,
     /// The noise level in the band.
     pub noise_dbfs: Option<f32>,
+    /// One sound reaches all channels within this time.
+    pub max_delay_s: f32,
 }
 
-pub struct Detector;
-
-impl Detector {
-    /// `None` if there is no band to search. One sound reaches all channels within `max_delay_s`.
-    pub fn new(_settings: &Settings, _format: Format, _max_delay_s: f64) -> Option<Self> {
-        None
-    }
-    /// Replaces `clicks` with those that this block completes.
-    pub fn process(&mut self, _block: &Block, _load: &mut Load, _clicks: &mut Clicks) {}
-    /// At a gap or the end: replaces `clicks` with those still held, and starts afresh.
-    pub fn flush(&mut self, _load: &mut Load, _clicks: &mut Clicks) {}
-}
-
-pub struct Tracker;
-
-impl Tracker {
-    /// `None` if there is no band to search.
-    pub fn new(_settings: &Settings, _format: Format, _ids: Ids) -> Option<Self> {
-        None
-    }
-    pub fn process(&mut self, _clicks: &Clicks, _load: &mut Load, _events: &mut Vec<Event>) {}
-    /// At a gap or the end: closes every train.
-    pub fn flush(&mut self, _load: &mut Load, _events: &mut Vec<Event>) {}
+fn decibels(power: f32) -> f32 {
+    10.0 * power.max(f32::MIN_POSITIVE).log10()
 }

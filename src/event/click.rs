@@ -37,11 +37,13 @@ pub enum Class {
     Unknown,
 }
 
-/// One piece of one source's clicks. Pieces share an `id`, and each adds clicks.
+/// One piece of one source's clicks. Pieces share an `id`, and each adds clicks, though the last may add none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ClickTrain {
     pub id: u64,
     pub click_time_s: Vec<f64>,
+    /// The input channel on which each click was measured.
+    pub click_channel: Vec<usize>,
     /// Each click's peak level.
     pub click_level_dbfs: Vec<f64>,
     /// The same in the water, if the channels are calibrated.
