@@ -49,7 +49,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let all = detections(records::read_settled(&args.input)?);
+    let mut records = records::read_settled(&args.input)?.peekable();
+    // An empty export would look like an empty sea.
+    if records.peek().is_none() {
+        return Err(Error::Malformed(format!("{} holds no events: did the detection fail?", args.input.display())));
+    }
+    let all = detections(records);
     let wanted = all.filter_ok(|detection| !args.animals || detection.interference.is_none());
     match &args.per_file {
         Some(folder) => write_per_file(wanted, folder, &args)?,

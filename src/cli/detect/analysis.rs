@@ -4,7 +4,7 @@ use crossbeam_channel::select_biased;
 
 use crate::{
     Error, Result,
-    audio::Format,
+    audio::{Channel, Format},
     event::{End, Event, GapCause, Record},
     load::Shed,
     pipeline::{Input, Intake, Pipeline, Relay, Settings, Work},
@@ -17,6 +17,9 @@ const BATCH_BLOCKS: usize = 16;
 /// Wide, fast recordings go in fewer blocks, to keep memory small.
 const BATCH_SAMPLES: usize = 1 << 18;
 
+/// Less flat audio than this is not worth a warning.
+const LEAST_DEAF_S: f64 = 1.0;
+
 pub(super) struct Analysis<'a> {
     stream: &'a Stream,
     timeline: Timeline,
@@ -25,6 +28,8 @@ pub(super) struct Analysis<'a> {
     /// The batch that waits for room in the relay. Empty once all are in.
     next: Vec<Work>,
     shed: Shed,
+    /// Audio in which every channel was constant.
+    deaf_s: f64,
     ended: bool,
 }
 
@@ -40,7 +45,16 @@ impl<'a> Analysis<'a> {
         let (intake, relay) = Pipeline::new(settings, stream.format)?.into_relay(threads)?;
         let mut feed = Feed { source: stream.open()?, intake, samples: Vec::new(), all_read: true, ended: false };
         let next = feed.batch()?;
-        Ok(Self { stream, timeline: stream.timeline(run), feed, relay, next, shed: Shed::default(), ended: false })
+        Ok(Self {
+            stream,
+            timeline: stream.timeline(run),
+            feed,
+            relay,
+            next,
+            shed: Shed::default(),
+            deaf_s: 0.0,
+            ended: false,
+        })
     }
 
     pub fn start(&self, settings: &Settings, config: serde_json::Value) -> Record {
@@ -81,12 +95,23 @@ impl<'a> Analysis<'a> {
         let format = self.stream.format;
         let time_s = format.seconds(work.until);
         match &work.input {
-            Input::Audio(block) => step.audio_s += format.seconds(block.frames() as u64),
+            Input::Audio(block) => {
+                let block_s = format.seconds(block.frames() as u64);
+                step.audio_s += block_s;
+                self.deaf_s += if block.channels.iter().any(Channel::is_live) { 0.0 } else { block_s };
+            }
             Input::Gap(_) => {}
             Input::End => self.ended = true,
         }
         self.shed += work.load.shed;
         step.records.extend(work.into_findings().map(|finding| finding.stamp(&self.timeline)));
+        if self.ended && self.deaf_s >= LEAST_DEAF_S {
+            tracing::warn!(
+                "{}: every channel is flat for {:.0} s, so nothing could be heard",
+                self.stream.name(),
+                self.deaf_s
+            );
+        }
         if self.ended {
             step.records.push(self.timeline.stamp(Event::End(End { time_s, shed: self.shed })));
         }

@@ -21,7 +21,7 @@ use crate::{
 
 /// The newest layout of a journal, as its `FORMAT` file states it.
 pub const JOURNAL_FORMAT: u32 = 1;
-/// A hundred times the longest event.
+/// Far longer than any event. It bounds memory when the input is not text.
 const LONGEST_LINE: u64 = 64 << 20;
 
 pub type Records = Box<dyn Iterator<Item = Result<Record>>>;
@@ -71,6 +71,7 @@ struct Lines<R> {
     name: String,
     /// Whether a bad line is damage from a power cut, rather than a sign of the wrong file.
     in_journal: bool,
+    has_unknown_types: bool,
     number: u64,
     line: Vec<u8>,
 }
@@ -84,7 +85,7 @@ impl Lines<BufReader<File>> {
 
 impl<R: BufRead> Lines<R> {
     fn new(reader: R, name: String, in_journal: bool) -> Self {
-        Self { reader, name, in_journal, number: 0, line: Vec::new() }
+        Self { reader, name, in_journal, has_unknown_types: false, number: 0, line: Vec::new() }
     }
 
     fn next_record(&mut self) -> Result<Option<Record>> {
@@ -95,23 +96,37 @@ impl<R: BufRead> Lines<R> {
             if length.context(format_args!("cannot read {}", self.name))? == 0 {
                 return Ok(None);
             }
-            let torn = !self.line.ends_with(b"\n");
-            let (name, number) = (&self.name, self.number);
-            match parse(&self.line) {
-                // The daemon never counts a line as stored before its newline is.
-                _ if torn && self.in_journal => {}
-                Ok(None) => {}
-                Ok(record) => return Ok(record),
-                Err(error) if self.in_journal || (torn && number > 1 && error.is_eof()) => {
-                    tracing::warn!("{name}: skipped line {number}, which is damaged");
-                }
-                Err(error) => {
-                    return Err(Error::Malformed(format!(
-                        "{name}: line {number} is not an event ({error}): give odonto's JSON Lines, in UTF-8"
-                    )));
-                }
+            if let Some(record) = self.parse_line()? {
+                return Ok(Some(record));
             }
         }
+    }
+
+    /// `None` for a line to skip.
+    fn parse_line(&mut self) -> Result<Option<Record>> {
+        let (name, number, torn) = (&self.name, self.number, !self.line.ends_with(b"\n"));
+        let line = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line).trim_ascii();
+        // The daemon never counts a line as stored before its newline is.
+        if line.is_empty() || (torn && self.in_journal) {
+            return Ok(None);
+        }
+        let error = match serde_json::from_slice(line) {
+            Ok(record) => return Ok(Some(record)),
+            Err(error) => error,
+        };
+        if let Some(unknown) = unknown_type(line) {
+            if !std::mem::replace(&mut self.has_unknown_types, true) {
+                tracing::warn!("{name}: skipping events of unknown types, such as {unknown:?} on line {number}");
+            }
+        } else if self.in_journal || (torn && number > 1 && error.is_eof()) {
+            tracing::warn!("{name}: skipped line {number}, which is damaged");
+        } else {
+            let cause = error.to_string().replace("line 1 column", "column");
+            let message =
+                format!("{name}: line {number} is not an event ({cause}): give odonto's JSON Lines, in UTF-8");
+            return Err(Error::Malformed(message));
+        }
+        Ok(None)
     }
 }
 
@@ -123,16 +138,12 @@ impl<R: BufRead> Iterator for Lines<R> {
     }
 }
 
-/// `None` for a blank line, or an event that only a newer odonto knows.
-fn parse(line: &[u8]) -> serde_json::Result<Option<Record>> {
+/// The `type` of an event that only a newer odonto knows.
+fn unknown_type(line: &[u8]) -> Option<String> {
     #[derive(Deserialize)]
     struct Typed {
         r#type: String,
     }
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-    let is_unknown = || serde_json::from_slice(line).is_ok_and(|Typed { r#type }| !Event::TYPES.contains(&&*r#type));
-    match serde_json::from_slice(line) {
-        Err(_) if line.is_empty() || is_unknown() => Ok(None),
-        parsed => parsed.map(Some),
-    }
+    let Typed { r#type } = serde_json::from_slice(line).ok()?;
+    (!Event::TYPES.contains(&&*r#type)).then_some(r#type)
 }

@@ -16,9 +16,9 @@ const PATIENCE_S: f64 = 600.0;
 
 /// Applies and removes `revision`s, and joins each train's pieces into one.
 ///
-/// Other events pass through in order. A joined train has the time and place of its first piece, and the
-/// class, interference and position in the order of its last. One that never ended comes at the end of its
-/// run, before `end`. Memory holds the open trains and ten minutes of events.
+/// Other events pass through in order, though a buzz may wait for its train. A joined train has the time and
+/// place of its first piece, and the judgement of its last, whose turn it takes. One that never ended comes
+/// at the end of its run, before `end`. Memory holds the open trains and ten minutes of events.
 pub fn settle(mut records: impl Iterator<Item = Result<Record>>) -> impl Iterator<Item = Result<Record>> {
     let mut waiting = Waiting::default();
     let mut ended = false;
@@ -45,6 +45,8 @@ pub fn settle(mut records: impl Iterator<Item = Result<Record>>) -> impl Iterato
 #[derive(Default)]
 struct Waiting {
     run: Option<Arc<str>>,
+    /// The source of a run on recordings, until its `end` comes.
+    unfinished: Option<String>,
     /// The latest time that the run has mentioned.
     now_s: f64,
     open_trains: BTreeMap<u64, Record>,
@@ -64,6 +66,9 @@ impl Waiting {
             self.close_run();
             self.run = Some(record.run.clone());
         }
+        if let Event::Start(start) = &record.event {
+            self.unfinished = (!start.live).then(|| start.source.clone());
+        }
         match &mut record.event {
             Event::Revision(revision) => self.revise(revision),
             Event::ClickTrain(piece) => {
@@ -79,6 +84,7 @@ impl Waiting {
                 }
             }
             Event::End(_) => {
+                self.unfinished = None;
                 self.close_run();
                 self.queue.push_back((f64::NEG_INFINITY, record));
             }
@@ -87,14 +93,20 @@ impl Waiting {
     }
 
     fn pop(&mut self) -> Option<Record> {
-        let (_, record) = self.queue.pop_front_if(|(due_s, _)| *due_s <= self.now_s)?;
-        if let Some(id) = id_of(&record.event)
-            && self.places.get(&id) == Some(&self.popped)
-        {
-            self.places.remove(&id);
+        loop {
+            let (_, record) = self.queue.pop_front_if(|(due_s, _)| *due_s < self.now_s)?;
+            if let Some(id) = id_of(&record.event)
+                && self.places.get(&id) == Some(&self.popped)
+            {
+                self.places.remove(&id);
+            }
+            self.popped += 1;
+            match &record.event {
+                // A buzz may be revised for as long as its train goes on.
+                Event::Buzz(buzz) if self.open_trains.contains_key(&buzz.train) => self.enqueue(record),
+                _ => return Some(record),
+            }
         }
-        self.popped += 1;
-        Some(record)
     }
 
     fn enqueue(&mut self, record: Record) {
@@ -118,6 +130,9 @@ impl Waiting {
     }
 
     fn close_run(&mut self) {
+        if let Some(source) = self.unfinished.take() {
+            tracing::warn!("the analysis of {source:?} was interrupted, so its later detections are missing");
+        }
         mem::take(&mut self.open_trains).into_values().for_each(|train| self.enqueue(train));
         self.queue.iter_mut().for_each(|(due_s, _)| *due_s = f64::NEG_INFINITY);
         self.places.clear();

@@ -25,6 +25,7 @@ type Id = [u8; 4];
 pub(super) fn container(magic: &[u8]) -> Option<&'static str> {
     match (magic.get(..4)?, magic.get(8..12)?) {
         (b"RIFF", b"WAVE") => Some("WAV"),
+        (b"RIFX", b"WAVE") => Some("RIFX"),
         (b"RF64" | b"BW64", b"WAVE") => Some("RF64"),
         (b"FORM", b"AIFF" | b"AIFC") => Some("AIFF"),
         _ => None,
@@ -32,7 +33,8 @@ pub(super) fn container(magic: &[u8]) -> Option<&'static str> {
 }
 
 pub(super) fn header(file: impl Read + Seek, length: u64, container: &str) -> io::Result<Header> {
-    let mut walk = Walk { file: BufReader::new(file), length, big_endian: container == "AIFF", at: 12 };
+    let big_endian = matches!(container, "AIFF" | "RIFX");
+    let mut walk = Walk { file: BufReader::new(file), length, big_endian, at: 12 };
     let (mut description, mut long_size, mut metadata) = (None, None, Metadata::default());
     let mut audio = None;
     for _ in 0..MOST_CHUNKS {
@@ -42,7 +44,8 @@ pub(super) fn header(file: impl Read + Seek, length: u64, container: &str) -> io
                 audio = Some(walk.audio(&id, long_size.unwrap_or(size))?);
                 break;
             }
-            b"fmt " => description = Some(wave_format(&walk.body(size)?)?),
+            b"fmt " if big_endian => description = Some(wave_format::<BE>(&walk.body(size)?, big_endian)?),
+            b"fmt " => description = Some(wave_format::<LE>(&walk.body(size)?, big_endian)?),
             b"COMM" => description = Some(aiff_format(&walk.body(size)?)?),
             b"ds64" => long_size = walk.body(size)?.get(8..16).map(LE::read_u64),
             _ => walk.metadata(&id, size, &mut metadata)?,
@@ -163,15 +166,15 @@ fn compressed(code: impl std::fmt::Display) -> io::Error {
     io::Error::other(format!("its samples are compressed (code {code}): convert it to PCM or FLAC"))
 }
 
-fn wave_format(body: &[u8]) -> io::Result<(Format, Encoding)> {
+fn wave_format<Order: ByteOrder>(body: &[u8], big_endian: bool) -> io::Result<(Format, Encoding)> {
     const EXTENSIBLE: u16 = 0xfffe;
     let body = Some(body).filter(|body| body.len() >= 16).ok_or(io::Error::other("its format chunk is cut short"))?;
-    let code = match (LE::read_u16(body), body.get(24..26)) {
-        (EXTENSIBLE, Some(subformat)) => LE::read_u16(subformat),
+    let code = match (Order::read_u16(body), body.get(24..26)) {
+        (EXTENSIBLE, Some(subformat)) => Order::read_u16(subformat),
         (code, _) => code,
     };
-    let format = Format { channels: LE::read_u16(&body[2..]).into(), rate_hz: LE::read_u32(&body[4..]) };
-    let [frame_bytes, bits] = [12, 14].map(|at| usize::from(LE::read_u16(&body[at..])));
+    let format = Format { channels: Order::read_u16(&body[2..]).into(), rate_hz: Order::read_u32(&body[4..]) };
+    let [frame_bytes, bits] = [12, 14].map(|at| usize::from(Order::read_u16(&body[at..])));
     // Samples may be stored wider than they are, as 24 bits in 32.
     let bytes = bits.div_ceil(8).max(frame_bytes / format.channels.max(1));
     let kind = match code {
@@ -180,7 +183,7 @@ fn wave_format(body: &[u8]) -> io::Result<(Format, Encoding)> {
         3 => Kind::Float,
         _ => return Err(compressed(code)),
     };
-    Ok((format, Encoding { kind, bytes, big_endian: false }))
+    Ok((format, Encoding { kind, bytes, big_endian }))
 }
 
 fn aiff_format(body: &[u8]) -> io::Result<(Format, Encoding)> {

@@ -15,6 +15,9 @@ use crate::{Error, Result, error::Context};
 /// A file named like this must be a recording, so it is an error if it is not.
 const EXTENSIONS: [&str; 8] = ["wav", "wave", "bwf", "rf64", "flac", "aif", "aiff", "aifc"];
 
+/// Audio that odonto cannot decode, which must not go unmentioned.
+const FOREIGN_EXTENSIONS: [&str; 10] = ["sud", "dtg", "wac", "w4v", "w64", "caf", "au", "mp3", "ogg", "m4a"];
+
 /// Files in the order given, with each folder's recordings in the order of their names. None comes twice.
 pub(super) fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
     let mut seen = HashSet::new();
@@ -25,12 +28,21 @@ pub(super) fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
 fn in_folder(folder: &Path) -> Vec<Result<PathBuf>> {
     // Hidden files include the `._name.wav` stubs and the trash that a Mac leaves on a card.
     let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+    let mut foreign = Vec::new();
     let entries = WalkDir::new(folder).follow_links(true).into_iter();
-    let mut files: Vec<_> = entries
+    let mut files: Vec<Result<PathBuf>> = entries
         .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name()))
-        .filter_ok(|entry| entry.file_type().is_file() && is_recording(entry.path()))
+        .filter_ok(|entry| entry.file_type().is_file())
         .map(|entry| Ok(entry.context(format_args!("cannot list all of {}", folder.display()))?.into_path()))
+        .filter_ok(|path| {
+            let is_recording = has_extension(path, &EXTENSIONS) || looks_like_audio(path);
+            foreign.extend((!is_recording && has_extension(path, &FOREIGN_EXTENSIONS)).then(|| path.clone()));
+            is_recording
+        })
         .collect();
+    if let Some(example) = foreign.iter().min().map(|path| path.display()) {
+        tracing::warn!("ignoring {} files in other formats, such as {example}: convert them to WAV", foreign.len());
+    }
     files.sort_by_cached_key(|file| file.as_deref().ok().map(|path| (counting_order(path), path.to_owned())));
     if files.is_empty() {
         files.push(Err(Error::Unsupported(format!("{} holds no WAV, FLAC or AIFF file", folder.display()))));
@@ -38,9 +50,9 @@ fn in_folder(folder: &Path) -> Vec<Result<PathBuf>> {
     files
 }
 
-fn is_recording(path: &Path) -> bool {
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let extension = path.extension().unwrap_or_default();
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) || looks_like_audio(path)
+    extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// A key that puts `part2` before `part10`: each number is led by its length.

@@ -18,7 +18,7 @@ static RULES: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
         (?: (?<point>[._]) (?<fraction> \d{3} | \d{6} ) )?
         (?: _? (?<utc> Z | UTC ) | (?<sign>[+-]) (?<hours> 0\d | 1[0-4] ) :? (?<minutes> 00 | 30 | 45 ) )?";
     [
-        ("the name, as serial.yyMMddHHmmss", rule(r"^ \d+ \.", &two_digit_year(""))),
+        ("the name, as serial.yyMMddHHmmss", rule(r"(?: ^ | \D \d{3} ) \d+ \.", &two_digit_year(""))),
         ("the name", rule(r"(?: ^ | \D )", four_digit_year)),
         ("the name, as yyMMdd_HHmmss", rule(r"(?: ^ | \D )", &two_digit_year("[-_]"))),
     ]
@@ -94,6 +94,7 @@ mod tests {
             ("PAM_20170912_162826_960.wav", "2017-09-12T16:28:26.96Z"),
             ("1705_FLAC_1705_20171106_125953.wav", "2017-11-06T12:59:53Z"),
             ("67416073.210610033655.wav", "2021-06-10T03:36:55Z"),
+            ("reef_5441.201207184714_rain.wav", "2020-12-07T18:47:14Z"),
             ("20200817_001332T.WAV", "2020-08-17T00:13:32Z"),
             ("site_050730_223017.x.wav", "2005-07-30T22:30:17Z"),
             ("site_200730_201210.d100.x.wav", "2020-07-30T20:12:10Z"),

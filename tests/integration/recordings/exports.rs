@@ -96,6 +96,22 @@ fn nothing_is_overwritten_by_mistake() {
 }
 
 #[test]
+fn missing_results_never_pass_for_an_empty_sea() {
+    let folder = Folder::new();
+    let messages_of = |arguments| String::from_utf8(folder.odonto(arguments).output().unwrap().stderr).unwrap();
+    folder.add("in/dead.wav", wav(&[7; 96_000]));
+    folder.add("in/packed.sud", "");
+    let messages = messages_of("detect in -o events");
+    assert!(messages.contains("flat for 2 s") && messages.contains("packed.sud"), "{messages}");
+    assert_eq!(messages_of("export events -f csv"), "");
+
+    folder.add("cut", folder.text("events").lines().next().unwrap());
+    assert!(messages_of("export cut -f csv").contains("interrupted"));
+    folder.add("empty", "");
+    assert!(error_of(&mut folder.odonto("export empty -f csv")).contains("no events"));
+}
+
+#[test]
 fn detect_pipes_into_export() {
     let folder = Folder::new();
     folder.add("a.wav", wav(&whistles(2, &[0.7])));

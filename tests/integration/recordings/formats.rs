@@ -22,6 +22,7 @@ fn every_encoding_gives_the_same_samples() {
     let plain = |code, bits, audio| wave(format_body(code, 1, RATE_HZ, bits), audio);
     let guid = b"\x01\0\0\0\0\0\x10\0\x80\0\0\xaa\0\x38\x9b\x71";
     let extensible = [&format_body(0xfffe, 1, RATE_HZ, 32)[..], b"\x16\0\x18\0\x04\0\0\0", guid].concat();
+    let rifx = b"RIFX\0\0\x46\x74WAVEfmt \0\0\0\x10\0\x01\0\x01\0\0\xbb\x80\0\x01\x77\0\0\x02\0\x10data\0\0\x46\x50";
     let int_32 = || each(|sample| (i32::from(sample) << 16).to_le_bytes().into());
     let folder = Folder::new();
     for (name, file) in [
@@ -33,6 +34,7 @@ fn every_encoding_gives_the_same_samples() {
         ("float.wav", plain(3, 32, each(|sample| (f32::from(sample) / 32_768.0).to_le_bytes().into()))),
         ("double.wav", plain(3, 64, each(|sample| (f64::from(sample) / 32_768.0).to_le_bytes().into()))),
         ("rf64.wav", [rf64_header(&mono_format(RATE_HZ), 18_000), pcm(&samples), chunk(b"note", &[1; 5000])].concat()),
+        ("rifx.wav", [&rifx[..], &each(|sample| sample.to_be_bytes().into())].concat()),
         ("8.aif", aiff(b"", 8, &each(|sample| vec![sample.to_be_bytes()[0]]))),
         ("24.aiff", aiff(b"", 24, &each(|sample| (i32::from(sample) << 16).to_be_bytes()[..3].into()))),
         ("little.aifc", aiff(b"sowt", 16, &pcm(&samples))),

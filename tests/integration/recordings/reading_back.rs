@@ -4,7 +4,7 @@ use std::path::Path;
 
 use odonto::{
     Result,
-    event::{Class, ClickTrain, End, Event, Interference, Record, Revision, Whistle},
+    event::{Buzz, Class, ClickTrain, End, Event, Interference, Record, Revision, Whistle},
     output::records,
 };
 
@@ -84,6 +84,14 @@ fn settling_applies_revisions_and_joins_trains_within_each_run() {
         end(9.0),
     ];
     assert_eq!(settled, expected);
+}
+
+#[test]
+fn a_buzz_can_be_revised_for_as_long_as_its_train_lasts() {
+    let buzz = |interference| Event::Buzz(Buzz { id: 4, train: 2, interference, ..Buzz::default() });
+    let sent = [piece(2, &[0.0], Class::Unknown, false), buzz(None), whistle(1, 3000.0), sonar(4, 0.0)];
+    let mut settled = records::settle(sent.into_iter().map(|event| Ok(Record::new("a".into(), event))));
+    assert!(settled.any(|record| record.unwrap().event == buzz(Some(Interference::Sonar))));
 }
 
 #[test]
