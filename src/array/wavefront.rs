@@ -5,6 +5,9 @@ use itertools::Itertools;
 use super::sensor::Element;
 use crate::{click::Delay, dsp::delay::Lag};
 
+/// A hydrophone in a towed hose may be some millimetres from where it is said to be.
+const PLACEMENT_ERROR_S: f64 = 3e-6;
+
 #[derive(Clone, Copy)]
 struct Arrival {
     place: f64,
@@ -12,10 +15,17 @@ struct Arrival {
     variance: f64,
 }
 
+impl Arrival {
+    /// The squared residual that is no cause for doubt.
+    fn tolerance(&self) -> f64 {
+        self.variance + PLACEMENT_ERROR_S.powi(2)
+    }
+}
+
 /// The delay over the whole aperture, from each element's lag behind `reference`.
 ///
 /// The lag of any pair is the difference of two of these, so the fit covers all pairs. An element that disagrees with
-/// the median pair, through a skipped cycle or another sound, loses weight by as much as it disagrees.
+/// the best-supported pair, through a skipped cycle or another sound, loses weight by as much as it disagrees.
 pub(super) fn fit(reference: Element, lags: &[(Element, Lag)]) -> Option<Delay> {
     // The best pair's variance is shared evenly between its two ends, and the other lags bear the rest of theirs.
     let shared = lags.iter().map(|(_, lag)| f64::from(lag.sigma_s).powi(2) / 2.0).reduce(f64::min)?;
@@ -27,30 +37,22 @@ pub(super) fn fit(reference: Element, lags: &[(Element, Lag)]) -> Option<Delay> 
     let mut arrivals = others.collect_vec();
     arrivals.push(Arrival { place: reference.place.into(), time_s: 0.0, variance: shared });
 
-    let slope = weighted_median(pair_slopes(&arrivals))?;
-    let offset = |arrival: &Arrival| arrival.time_s - slope * arrival.place;
-    let middle = weighted_median(arrivals.iter().map(|arrival| (offset(arrival), arrival.variance.sqrt().recip())))?;
+    let lines = arrivals.iter().array_combinations().map(|[&a, &b]| ([a, b], support([a, b], &arrivals)));
+    let (consensus, _) = lines.max_by(|a, b| a.1.total_cmp(&b.1))?;
     for arrival in &mut arrivals {
-        arrival.variance += (offset(arrival) - middle).powi(2);
+        arrival.variance += (residual_s(consensus, arrival).powi(2) - arrival.tolerance()).max(0.0);
     }
     Some(least_squares(&arrivals))
 }
 
-/// Each pair's delay, scaled to the whole aperture, with the inverse of its standard deviation.
-fn pair_slopes(arrivals: &[Arrival]) -> impl Iterator<Item = (f64, f64)> {
-    arrivals.iter().array_combinations().map(|[a, b]| {
-        let baseline = b.place - a.place;
-        ((b.time_s - a.time_s) / baseline, baseline.abs() / (a.variance + b.variance).sqrt())
-    })
+/// How late an arrival is against the wave that passes through a pair.
+fn residual_s([a, b]: [Arrival; 2], arrival: &Arrival) -> f64 {
+    arrival.time_s - a.time_s - (b.time_s - a.time_s) * (arrival.place - a.place) / (b.place - a.place)
 }
 
-fn weighted_median(values_and_weights: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
-    let sorted = values_and_weights.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
-    let mut to_go = sorted.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
-    sorted.into_iter().find_map(|(value, weight)| {
-        to_go -= weight;
-        (to_go <= 0.0).then_some(value)
-    })
+/// The sum of each arrival's Cauchy density about that wave, so that precise arrivals have more say.
+fn support(pair: [Arrival; 2], arrivals: &[Arrival]) -> f64 {
+    arrivals.iter().map(|a| a.tolerance().sqrt() / (a.tolerance() + residual_s(pair, a).powi(2))).sum()
 }
 
 fn least_squares(arrivals: &[Arrival]) -> Delay {
