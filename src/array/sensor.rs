@@ -11,6 +11,8 @@ use crate::{
 
 /// Lags are sought this far past the geometric limit, since spacing and sound speed are never exact.
 const LAG_MARGIN: f64 = 1.04;
+/// A sound too faint or too steady to give a better bearing than this gets none.
+const WORST_ERROR_DEG: f64 = 10.0;
 
 /// Hydrophones that hear the same sounds, and so share one detector and tracker of each kind.
 #[derive(Clone, Debug)]
@@ -54,7 +56,7 @@ impl Sensor {
 
     /// Turns a click's delay into its bearing.
     pub fn locate_click(&self, delay: Delay, click: &mut event::Click) {
-        (click.bearing_deg, click.bearing_error_deg) = self.bearing_and_error_deg(delay);
+        (click.bearing_deg, click.bearing_error_deg) = self.bearing_and_error_deg(delay).unzip();
     }
 
     /// Turns a train's delays into its bearings.
@@ -86,8 +88,9 @@ impl Sensor {
         (LAG_MARGIN * self.aperture_s + 0.5 / f64::from(self.rate_hz)) as f32 * (a.place - b.place).abs()
     }
 
-    pub(super) fn bearing_and_error_deg(&self, delay: Delay) -> (Option<f64>, Option<f64>) {
-        (self.bearing_deg(delay.seconds.into()), self.error_deg(delay.seconds.into(), delay.sigma_s.into()))
+    pub(super) fn bearing_and_error_deg(&self, delay: Delay) -> Option<(f64, f64)> {
+        let error_deg = self.error_deg(delay.seconds.into(), delay.sigma_s.into());
+        self.bearing_deg(delay.seconds.into()).zip(error_deg.filter(|&error_deg| error_deg <= WORST_ERROR_DEG))
     }
 
     fn bearing_deg(&self, delay_s: f64) -> Option<f64> {

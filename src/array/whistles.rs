@@ -33,8 +33,6 @@ const GRID_HZ: f32 = 8.0;
 const STRAY_RADIANS: f32 = 0.8;
 /// The share of frames that must fit before the others are dropped. Of pure noise, a quarter would.
 const MAJORITY: f32 = 0.6;
-/// A whistle too faint or too steady to give a better bearing than this gets none.
-const WORST_ERROR_DEG: f64 = 10.0;
 
 /// The bins of one frame that lie under the contour.
 type Lobe = [Complex32; 2 * SIDE_BINS + 1];
@@ -99,10 +97,8 @@ impl WhistleBearings {
 
     /// Sets the bearing of a whistle in the audio just heard.
     pub fn locate(&mut self, whistle: &mut Whistle) {
-        let Some(delay) = self.delay(whistle) else { return };
-        let (bearing_deg, error_deg) = self.sensor.bearing_and_error_deg(delay);
-        if error_deg.is_some_and(|error_deg| error_deg <= WORST_ERROR_DEG) {
-            (whistle.bearing_deg, whistle.bearing_error_deg) = (bearing_deg, error_deg);
+        if let Some(delay) = self.delay(whistle) {
+            (whistle.bearing_deg, whistle.bearing_error_deg) = self.sensor.bearing_and_error_deg(delay).unzip();
         }
     }
 
