@@ -34,38 +34,22 @@ pub(super) fn container(magic: &[u8]) -> Option<&'static str> {
 
 pub(super) fn header(file: impl Read + Seek, length: u64, container: &str) -> io::Result<Header> {
     let big_endian = matches!(container, "AIFF" | "RIFX");
-    let mut walk = Walk { file: BufReader::new(file), length, big_endian, at: 12 };
-    let (mut description, mut long_size, mut metadata) = (None, None, Metadata::default());
-    let mut audio = None;
-    for _ in 0..MOST_CHUNKS {
-        let Some((id, size)) = walk.chunk()? else { break };
-        match &id {
-            b"data" | b"SSND" => {
-                audio = Some(walk.audio(&id, long_size.unwrap_or(size))?);
-                break;
-            }
-            b"fmt " if big_endian => description = Some(wave_format::<BE>(&walk.body(size)?, big_endian)?),
-            b"fmt " => description = Some(wave_format::<LE>(&walk.body(size)?, big_endian)?),
-            b"COMM" => description = Some(aiff_format(&walk.body(size)?)?),
-            b"ds64" => long_size = walk.body(size)?.get(8..16).map(LE::read_u64),
-            _ => walk.metadata(&id, size, &mut metadata)?,
-        }
-    }
-    let (Some((format, encoding)), Some(audio)) = (description, audio) else {
-        return Err(io::Error::other("its header is cut short or damaged"));
-    };
+    let mut walk = Walk { file: BufReader::new(file), length, big_endian, at: 12, found: Found::default() };
+    let damaged = || io::Error::other("its header is cut short or damaged");
+    let audio = walk.find_audio()?.ok_or_else(damaged)?;
+    let (bytes, note) = walk.audio_bytes(&audio)?;
+    let (format, encoding) = walk.found.description.ok_or_else(damaged)?;
     if !encoding.is_known() || format.channels == 0 || format.rate_hz == 0 {
         let Format { rate_hz, channels } = format;
         return Err(io::Error::other(format!("its header says {channels} channels of {encoding} at {rate_hz} Hz")));
     }
     let layout = Layout { encoding, channels: format.channels, first_byte: audio.first_byte };
-    let (bytes, note) = walk.audio_bytes(&audio, &mut metadata)?;
     Ok(Header {
         format,
         frames: bytes / layout.frame_bytes(),
         encoding: format!("{container}, {encoding}"),
         storage: Storage::Pcm(layout),
-        metadata,
+        metadata: walk.found.metadata,
         notes: note.into_iter().collect(),
     })
 }
@@ -75,6 +59,16 @@ struct Walk<R> {
     length: u64,
     big_endian: bool,
     at: u64,
+    found: Found,
+}
+
+/// What the chunks on either side of the audio say.
+#[derive(Default)]
+struct Found {
+    description: Option<(Format, Encoding)>,
+    /// RF64's 64-bit size of the audio.
+    long_size: Option<u64>,
+    metadata: Metadata,
 }
 
 /// The audio chunk as the header has it.
@@ -112,25 +106,41 @@ impl<R: Read + Seek> Walk<R> {
         body
     }
 
-    fn metadata(&mut self, id: &Id, size: u64, metadata: &mut Metadata) -> io::Result<()> {
-        if metadata::CHUNKS.contains(&id) {
-            metadata.add_chunk(id, &self.body(size)?);
-        } else {
-            self.at += size;
+    /// Reads or skips the body of any chunk but the audio.
+    fn visit(&mut self, id: &Id, size: u64) -> io::Result<()> {
+        match id {
+            b"fmt " if self.big_endian => self.found.description = Some(wave_format::<BE>(&self.body(size)?, true)?),
+            b"fmt " => self.found.description = Some(wave_format::<LE>(&self.body(size)?, false)?),
+            b"COMM" => self.found.description = Some(aiff_format(&self.body(size)?)?),
+            b"ds64" => self.found.long_size = self.body(size)?.get(8..16).map(LE::read_u64),
+            _ if metadata::CHUNKS.contains(&id) => {
+                let body = self.body(size)?;
+                self.found.metadata.add_chunk(id, &body);
+            }
+            _ => self.at += size,
         }
         Ok(())
     }
 
-    fn audio(&mut self, id: &Id, size: u64) -> io::Result<Audio> {
-        let preamble = match id {
-            b"SSND" => 8 + self.peek(4)?.get(..4).map_or(0, |offset| u64::from(BE::read_u32(offset))),
-            _ => 0,
-        };
-        Ok(Audio { first_byte: self.at + preamble, stated_bytes: size.saturating_sub(preamble) })
+    fn find_audio(&mut self) -> io::Result<Option<Audio>> {
+        for _ in 0..MOST_CHUNKS {
+            let Some((id, size)) = self.chunk()? else { break };
+            let preamble = match &id {
+                b"data" => 0,
+                b"SSND" => 8 + self.peek(4)?.get(..4).map_or(0, |offset| u64::from(BE::read_u32(offset))),
+                _ => {
+                    self.visit(&id, size)?;
+                    continue;
+                }
+            };
+            let stated_bytes = self.found.long_size.unwrap_or(size).saturating_sub(preamble);
+            return Ok(Some(Audio { first_byte: self.at + preamble, stated_bytes }));
+        }
+        Ok(None)
     }
 
     /// How much audio there really is, with a note if the header is in doubt. Reads the chunks after it.
-    fn audio_bytes(&mut self, audio: &Audio, metadata: &mut Metadata) -> io::Result<(u64, Option<String>)> {
+    fn audio_bytes(&mut self, audio: &Audio) -> io::Result<(u64, Option<String>)> {
         let (stated, present) = (audio.stated_bytes, self.length.saturating_sub(audio.first_byte));
         let all = |fault| Some(format!("{fault}: its header says {stated} bytes of audio; reading all {present}"));
         if stated > present {
@@ -143,7 +153,7 @@ impl<R: Read + Seek> Walk<R> {
             match self.chunk()? {
                 Some((id, size)) if metadata::CHUNKS.contains(&&id) || size <= self.length.saturating_sub(self.at) => {
                     has_tags |= metadata::CHUNKS.contains(&&id);
-                    self.metadata(&id, size, metadata)?;
+                    self.visit(&id, size)?;
                 }
                 _ => {
                     self.at = before;

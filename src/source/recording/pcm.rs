@@ -97,3 +97,23 @@ impl Decoder for PcmDecoder {
         Ok(Read::Audio)
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::FileExt;
+
+    use super::*;
+
+    #[test]
+    fn frames_past_4_gib_are_reached_and_a_file_that_shrank_is_an_error() {
+        const FRAME: u64 = (1 << 32) + 5;
+        let sparse = tempfile::tempfile().unwrap();
+        sparse.write_all_at(&[0, 0x40], 44 + 2 * FRAME).unwrap();
+        let encoding = Encoding { kind: Kind::Signed, bytes: 2, big_endian: false };
+        let mut decoder = PcmDecoder::new(sparse, Layout { encoding, channels: 1, first_byte: 44 });
+        let mut samples = Vec::new();
+        assert_eq!(decoder.read(FRAME - 1, 2, &mut samples).unwrap(), Read::Audio);
+        assert_eq!(samples, [0.0, 0.5]);
+        assert!(decoder.read(FRAME + 1, 1, &mut samples).is_err());
+    }
+}
