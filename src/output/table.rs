@@ -87,10 +87,10 @@ fn train_details(train: &ClickTrain) -> String {
     let times = &train.click_time_s;
     phrases([
         Some(label(train.class, train.interference)),
-        Some(format!("{} click{}", times.len(), if times.len() == 1 { "" } else { "s" })),
+        (!times.is_empty()).then(|| format!("{} click{}", times.len(), if times.len() == 1 { "" } else { "s" })),
         (times.len() > 1).then(|| format!("over {:.2} s", times[times.len() - 1] - times[0])),
         bearing(train.bearing_deg),
-        (!train.is_final).then(|| "goes on".into()),
+        Some(if train.is_final { "ends" } else { "goes on" }.into()),
     ])
 }
 
