@@ -7,12 +7,14 @@ mod devices;
 mod export;
 mod info;
 mod listen;
+mod playback;
 mod plot;
 mod run;
 mod score;
 mod simulate;
 mod status;
 mod summary;
+mod values;
 
 use std::{io::IsTerminal, process::ExitCode};
 

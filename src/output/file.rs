@@ -19,3 +19,8 @@ pub fn create(path: &Path, force: bool) -> Result<File> {
     })
     .context(format_args!("cannot create {}", path.display()))
 }
+
+/// Fails as [`create`] would on a file that exists, before long work is spent on it.
+pub fn check(path: &Path, force: bool) -> Result<()> {
+    if path.is_file() && !force { create(path, false).map(drop) } else { Ok(()) }
+}

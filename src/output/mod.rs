@@ -1,5 +1,6 @@
 //! Where events go.
 
+pub mod columns;
 pub mod export;
 pub mod file;
 pub mod plot;

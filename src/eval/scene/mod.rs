@@ -26,9 +26,10 @@ use rand::{Rng as _, SeedableRng};
 
 use self::sound::Emitter;
 pub use self::{named::Named, render::Renderer, sound::Sound, tonal::Tonal, train::Train};
+use super::Detections;
 use crate::{
     audio::Format,
-    event::{Buzz, ClickTrain, Event, Ids, Whistle},
+    event::{Event, Ids},
 };
 
 pub const SOUND_SPEED_M_PER_S: f64 = 1500.0;
@@ -209,29 +210,9 @@ impl Cue {
     }
 }
 
-/// A scene's sounds as events, in the order in which they start, with each train in one piece.
-/// Harmonics, echoes and machines are among them, and are marked as a detector should mark them.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Truth {
-    pub whistles: Vec<Whistle>,
-    pub trains: Vec<ClickTrain>,
-    pub buzzes: Vec<Buzz>,
-}
-
-impl FromIterator<Event> for Truth {
-    fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
-        let mut truth = Self::default();
-        for event in events {
-            match event {
-                Event::Whistle(whistle) => truth.whistles.push(whistle),
-                Event::ClickTrain(train) => truth.trains.push(train),
-                Event::Buzz(buzz) => truth.buzzes.push(buzz),
-                _ => {}
-            }
-        }
-        truth
-    }
-}
+/// A scene's sounds in the order in which they start. Harmonics, echoes and machines are among them,
+/// marked as a detector should mark them.
+pub type Truth = Detections;
 
 fn gain(decibels: f64) -> f64 {
     10_f64.powf(decibels / 20.0)

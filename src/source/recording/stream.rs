@@ -64,6 +64,11 @@ impl Stream {
         self.format.seconds(self.pieces.iter().map(|piece| piece.frames.end - piece.frames.start).sum())
     }
 
+    /// Its length, with the gaps.
+    pub fn length_s(&self) -> f64 {
+        self.audio_s() + self.format.seconds(self.pieces.iter().map(|piece| piece.pause).sum())
+    }
+
     /// Its times and files, under the given run.
     pub fn timeline(&self, run: &str) -> Timeline {
         let (mut timeline, mut position) = (Timeline::new(run), 0);

@@ -1,1 +1,0 @@
-//! Presence and effort.
