@@ -24,6 +24,9 @@ pub enum Error {
     /// A sound card is absent or cannot do what was asked.
     #[error("{0}")]
     Device(String),
+    /// One of our own threads crashed or hung.
+    #[error("{0}: this is a bug in odonto")]
+    Internal(&'static str),
 }
 
 impl Error {

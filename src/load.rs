@@ -17,6 +17,18 @@ pub enum Shedding {
     HigherClickThreshold,
 }
 
+impl Shedding {
+    /// What is given up, if anything.
+    pub fn in_words(self) -> Option<&'static str> {
+        match self {
+            Self::None => None,
+            Self::FewerPeaks => Some("tracking fewer spectral peaks"),
+            Self::ShallowScan => Some("tracking fewer peaks and fewer click hypotheses"),
+            Self::HigherClickThreshold => Some("tracking fewer peaks, fewer hypotheses and only strong clicks"),
+        }
+    }
+}
+
 /// Evidence that a cap or a shedding step threw away.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Shed {

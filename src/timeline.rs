@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use crate::event::{Event, Record, round};
 
@@ -41,19 +41,31 @@ impl Timeline {
         self.anchors.drain(..self.index_at(time_s));
     }
 
+    /// Moves every anchor's UTC, as when the clock that gave them is set right.
+    pub fn correct(&mut self, step_s: f64, utc_unsynchronised: bool) {
+        for anchor in &mut self.anchors {
+            anchor.utc = anchor.utc.and_then(|utc| shifted(utc, step_s));
+            anchor.utc_unsynchronised = utc_unsynchronised;
+        }
+    }
+
+    /// To the microsecond.
+    pub fn utc_at(&self, time_s: f64) -> Option<Timestamp> {
+        let anchor = self.anchors.get(self.index_at(time_s))?;
+        shifted(anchor.utc?, time_s - anchor.time_s)
+    }
+
     /// Gives an event its run, its UTC and its place in a file.
     pub fn stamp(&self, event: Event) -> Record {
         let mut record = Record::new(self.run.clone(), event);
         if let Some([start_s, _]) = record.event.span_s()
             && let Some(anchor) = self.anchors.get(self.index_at(start_s))
         {
-            let since_s = start_s - anchor.time_s;
-            let since = SignedDuration::from_micros((since_s * 1e6).round() as i64);
-            record.utc = anchor.utc.and_then(|utc| utc.checked_add(since).ok());
+            record.utc = self.utc_at(start_s);
             record.utc_unsynchronised = anchor.utc_unsynchronised;
             if let Some((file, offset_s)) = &anchor.file {
                 record.file = Some(file.clone());
-                record.file_offset_s = Some(round(offset_s + since_s, 6));
+                record.file_offset_s = Some(round(offset_s + start_s - anchor.time_s, 6));
             }
         }
         record
@@ -62,4 +74,9 @@ impl Timeline {
     fn index_at(&self, time_s: f64) -> usize {
         self.anchors.partition_point(|anchor| anchor.time_s <= time_s).saturating_sub(1)
     }
+}
+
+/// `utc` plus `seconds`, to the microsecond.
+pub fn shifted(utc: Timestamp, seconds: f64) -> Option<Timestamp> {
+    Timestamp::from_microsecond(utc.as_microsecond().checked_add((seconds * 1e6).round() as i64)?).ok()
 }

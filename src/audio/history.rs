@@ -30,6 +30,11 @@ impl History {
         self.blocks.front().map_or(0, |block| block.start)..self.blocks.back().map_or(0, Block::end)
     }
 
+    /// The block that holds this sample.
+    pub fn block_at(&self, index: u64) -> Option<&Block> {
+        self.overlapping(index as i64..index as i64 + 1).next()
+    }
+
     /// Fills `samples` from index `start` on, with zeros where nothing is held.
     pub fn read(&self, channel: usize, start: i64, samples: &mut [f32]) {
         samples.fill(0.0);

@@ -5,21 +5,29 @@ mod demo;
 mod detect;
 mod devices;
 mod export;
+mod generate;
 mod info;
 mod listen;
 mod playback;
 mod plot;
 mod run;
 mod score;
+mod serving;
 mod simulate;
 mod status;
 mod summary;
 mod values;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{
+    fmt::Display,
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+};
 
 use clap::{Parser, Subcommand};
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+
+use crate::{Result, error::Context};
 
 /// Listens to hydrophones and reports toothed whales as they call.
 #[derive(Parser)]
@@ -44,6 +52,7 @@ enum Command {
     Plot(plot::Args),
     Export(export::Args),
     Summary(summary::Args),
+    Generate(generate::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -63,6 +72,7 @@ pub fn main() -> ExitCode {
         Command::Plot(args) => plot::run(args),
         Command::Export(args) => export::run(args),
         Command::Summary(args) => summary::run(args),
+        Command::Generate(args) => generate::run(args),
     };
     match outcome {
         Ok(code) => code,
@@ -74,6 +84,12 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Prints a command's whole answer. Unlike `println!`, it does not panic on a closed pipe.
+fn print(answer: impl Display) -> Result<ExitCode> {
+    writeln!(io::stdout(), "{answer}").context("cannot write to standard output")?;
+    Ok(ExitCode::SUCCESS)
+}
+
 fn start_log() {
     let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
     tracing_subscriber::fmt()
@@ -82,5 +98,6 @@ fn start_log() {
         .with_ansi(std::io::stderr().is_terminal())
         .with_target(false)
         .without_time()
+        .log_internal_errors(false)
         .init();
 }

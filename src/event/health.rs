@@ -46,6 +46,8 @@ pub struct Health {
     /// The sample rate by the system's clock, once it is known.
     pub measured_rate_hz: Option<f64>,
     pub subscribers: usize,
+    /// The `seq` of the last stored event before this one: a place to resume from.
+    pub last_seq: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +68,13 @@ pub struct Fault {
     pub kind: FaultKind,
     /// The fault in words.
     pub detail: String,
+}
+
+impl Fault {
+    /// The fault, if there is a detail to tell.
+    pub fn if_any((kind, detail): (FaultKind, Option<String>)) -> Option<Self> {
+        Some(Self { kind, detail: detail? })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -56,6 +56,13 @@ pub(super) struct SensorWork {
 }
 
 impl Work {
+    pub fn audio_frames(&self) -> u64 {
+        match &self.input {
+            Input::Audio(block) => block.frames() as u64,
+            Input::Gap(_) | Input::End => 0,
+        }
+    }
+
     /// The noise in the whistle and click bands, each on the noisiest sensor.
     pub fn noise_dbfs(&self) -> [Option<f32>; 2] {
         let loudest = |noise: fn(&SensorWork) -> Option<f32>| self.sensors.iter().filter_map(noise).reduce(f32::max);
