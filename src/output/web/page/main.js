@@ -38,6 +38,8 @@ const events = new Stream("events", (/** @type {Message} */ message) => {
     requestFrame();
   } else if (message.type === "watch") {
     [watch, watchCame] = [message, Date.now()];
+    // In a hidden tab, intervals may slow to one a minute, but a fresh timeout does not.
+    setTimeout(drawState, STALE_MS + 100);
     drawState();
   }
 });

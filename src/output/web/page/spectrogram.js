@@ -36,12 +36,14 @@ export class Spectrogram {
   #background = new Float32Array();
   #columnsSeen = 0;
   #nextColumn = 0;
+  #from_s = 0;
   /** @type {Strip | undefined} */
   #latest;
 
   /** @param {Strip} strip */
   add(strip) {
     if (strip.rows !== this.#background.length) {
+      this.#from_s = strip.first_column * strip.column_s;
       this.#ring.height = strip.rows;
       this.#background = new Float32Array(strip.rows);
     }
@@ -70,6 +72,7 @@ export class Spectrogram {
     });
     if (this.#latest) this.#drawPicture(plot, this.#latest);
     plot.shadeUnknown(run);
+    plot.shade(0, this.#from_s, plot.colours.muted, "no picture: the page was not open");
     for (const whistle of run.whistles) {
       if (whistle.time_s[whistle.time_s.length - 1] > plot.time.from) drawContour(plot, whistle);
     }

@@ -1,0 +1,100 @@
+// The live page in Chromium, fed by the real program.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+
+import { launchBrowser, openPage, playNoise, startOdonto } from "./support.js";
+
+/** @import { Page } from "playwright-core" */
+
+const PIPE = "run --input - --rate 48000 --channels 2 --set watch.quiet_minutes=0.03".split(" ");
+
+const browser = await launchBrowser();
+after(() => browser.close());
+
+/**
+ * Waits until a canvas holds some strong colour, as no axis or label does. With `warm`, it must be orange.
+ * @param {Page} page
+ * @param {string} id
+ */
+function waitForInk(page, id, warm = false) {
+  const hasInk = (/** @type {{ id: string, warm: boolean }} */ { id, warm }) => {
+    const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById(id));
+    const pixels = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
+    let inked = 0;
+    for (let at = 0; at < pixels.length; at += 4) {
+      const warmth = pixels[at] - pixels[at + 2];
+      if (pixels[at + 3] === 255 && (warm ? warmth : Math.abs(warmth)) > 100) inked++;
+    }
+    return inked > 30;
+  };
+  return page.waitForFunction(hasInk, { id, warm }, { polling: 200 });
+}
+
+test("the demo is drawn, labelled as not live, and raises an alarm that is seen and heard", async (t) => {
+  const { url } = await startOdonto(t, ["demo"]);
+  const { page, shows } = await openPage(t, browser, url);
+  await shows("#liveness", "NOT LIVE");
+  await shows("#state", "ANIMAL");
+  await shows("#claim", /^not live/);
+  await shows("#detections tr", /whistle.*\d° ±\d/);
+  await shows("#detections tr", /clicks.*\d° ±\d/);
+  await waitForInk(page, "spectrogram");
+  await waitForInk(page, "spectrogram", true);
+  for (const id of ["bearing", "amplitude", "interval"]) await waitForInk(page, id);
+  const size = await page.evaluate(() => [document.documentElement.scrollWidth, document.documentElement.scrollHeight]);
+  assert.deepEqual(size, [1366, 768]);
+
+  await page.evaluate(() => {
+    const { start } = OscillatorNode.prototype;
+    OscillatorNode.prototype.start = function (when) {
+      document.body.dataset.notes = `${document.body.dataset.notes ?? ""}♪`;
+      start.call(this, when);
+    };
+  });
+  await page.click("#sound");
+  // Three notes prove the speaker, and three more are the alarm.
+  await page.waitForSelector("body.alarm[data-notes^='♪♪♪♪♪♪']");
+  await page.click("#acknowledge");
+  await page.waitForSelector("body:not(.alarm)");
+
+  const oldest = await page.locator("#detections tr", { hasText: "whistle" }).last().textContent();
+  await page.reload();
+  await shows("#detections tr", String(oldest));
+});
+
+test("the clock counts on a live input, and every break in listening shows", async (t) => {
+  const odonto = await startOdonto(t, PIPE);
+  const player = playNoise(t, odonto.input);
+  const { page, shows } = await openPage(t, browser, odonto.url);
+  await shows("#liveness", /^LIVE$/);
+  await shows("#state", "QUIET");
+  await shows("#claim", /^no toothed whale detected in [\d.]+–[\d.]+ kHz for \d+ seconds?$/);
+
+  player.levels = [0, 32_767];
+  await shows(".meter", /ch 0.*DEAD/);
+  await shows(".meter", /ch 1.*CLIP/);
+  await shows("#state", "NOT LISTENING");
+  await shows("#reset", "masking");
+  await page.waitForSelector("body.alarm");
+
+  player.stop();
+  await shows("#claim", "no audio comes");
+
+  await odonto.kill();
+  await shows("#disconnected", "DISCONNECTED");
+  await shows("#state", "UNKNOWN");
+  await shows("#quiet", "unknown");
+
+  playNoise(t, (await startOdonto(t, PIPE, new URL(odonto.url).host)).input);
+  await shows("#state", "QUIET");
+  await page.locator("#disconnected").waitFor({ state: "hidden" });
+});
+
+test("text from the settings stays text", async (t) => {
+  const markup = "<img src=x id=injected>";
+  const { url } = await startOdonto(t, ["demo", "--set", `gps.serial_port=${markup}`]);
+  const { page, shows } = await openPage(t, browser, url);
+  await shows("#faults li", markup);
+  assert.equal(await page.locator("#injected").count(), 0);
+});
