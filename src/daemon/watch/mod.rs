@@ -13,7 +13,7 @@ use self::hindrance::{Hindrance, Inspector};
 use crate::{
     Result,
     error::require_within,
-    event::{Event, Health, Interference, Reset, Start, Watch, WatchState, round},
+    event::{Event, GapCause, Health, Interference, Reset, Start, Watch, WatchState, round},
 };
 
 /// How long the state stays `animal` after a report.
@@ -91,7 +91,10 @@ impl Watchkeeper {
         match event {
             Event::Start(start) => self.start(start),
             Event::Health(health) => self.check(health),
-            Event::Gap(_) => self.hinder(Hindrance::new(Reset::Gap, "audio was lost")),
+            // The downtime before a run comes right after `start`, which has said it all.
+            Event::Gap(gap) if gap.cause != GapCause::Downtime => {
+                self.hinder(Hindrance::new(Reset::Gap, "audio was lost"))
+            }
             Event::End(_) => self.hinder(Hindrance::new(Reset::NoInput, "the run has ended")),
             _ if is_animal(event) => self.hear_animal(event.span_s().map_or(self.now_s, |[_, end_s]| end_s)),
             _ => {}

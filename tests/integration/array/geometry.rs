@@ -49,3 +49,10 @@ fn each_group_reports_a_sound_once_with_its_own_bearing() {
     heard.sort();
     assert_eq!(heard, [("port".into(), 60), ("reversed".into(), 120)]);
 }
+
+#[test]
+fn the_towed_array_config_gives_bearings_and_yields_to_the_flag() {
+    let config = Some(concat!(env!("CARGO_MANIFEST_DIR"), "/config/towed-array.toml").into());
+    let array = Layers { config, spacing: Some(3.0), ..Layers::default() }.load().unwrap().array;
+    assert_eq!(array.sensors(Format { channels: 2, ..FOUR }).unwrap()[0].max_delay_s(), 0.002);
+}

@@ -9,9 +9,10 @@ const HEADINGS = { animal: "ANIMAL", counting: "LISTENING", quiet: "QUIET", not_
 
 /** @param {Watch | undefined} watch `undefined` if none is fresh */
 export function drawClock(watch) {
-  const heading = watch ? HEADINGS[watch.state] : "UNKNOWN";
-  document.body.dataset.state = watch?.state ?? "unknown";
-  document.title = `${heading}${watch?.live === false ? " (not live)" : ""} · odonto`;
+  const isRehearsal = watch?.state === "quiet" && !watch.live;
+  const heading = isRehearsal ? "QUIET, NOT LIVE" : watch ? HEADINGS[watch.state] : "UNKNOWN";
+  document.body.dataset.state = isRehearsal ? "not_live" : (watch?.state ?? "unknown");
+  document.title = `${heading} · odonto${watch?.live === false ? " (not live)" : ""}`;
   setText("state", heading);
   setText("quiet", watch ? duration(watch.quiet_s) : "unknown");
   setText("required", watch ? `of ${duration(watch.required_s)} quiet` : "");

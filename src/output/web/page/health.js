@@ -21,7 +21,7 @@ export function drawSource(start, isConnected) {
  * @param {Start | undefined} start
  */
 export function drawHealth(health, start) {
-  setText("utc", `${timeOfDay(Date.parse(health.utc ?? ""))} UTC`);
+  setText("utc", health.utc ? `${timeOfDay(Date.parse(health.utc))} UTC` : "time unknown");
   setText("position", describePosition(health.position));
   const share = Math.ceil((100 * health.frame_us.p99) / health.budget_us);
   setText("budget", `${share}% used (p99), ${health.frames_over_budget} frames over`);
@@ -30,7 +30,7 @@ export function drawHealth(health, start) {
   setText("noise", `whistle ${level(health.whistle_noise_dbfs)}, click ${level(health.click_noise_dbfs)} dBFS`);
   byId("faults").replaceChildren(
     ...health.faults.map((fault) => element("li", [fault.detail])),
-    ...(start?.cannot_hear ?? []).map((limit) => element("li", [limit], "limit")),
+    ...(start?.cannot_hear ?? []).map((limit) => element("li", [`cannot hear ${limit}`], "limit")),
   );
 }
 

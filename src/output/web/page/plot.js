@@ -35,18 +35,19 @@ export function axis(from, to, step, label) {
  * @returns {Axis}
  */
 export function timeAxis(run, span_s, step_s) {
-  const zero_s = run.zeroUtc / 1000 || 0;
+  const zero_s = run.zeroUtc / 1000;
   const { ticks } = axis(zero_s + run.now_s - span_s, zero_s + run.now_s, step_s, (utc_s) => timeOfDay(1000 * utc_s));
-  return { from: run.now_s - span_s, to: run.now_s, ticks: ticks.map(([utc_s, label]) => [utc_s - zero_s, label]) };
+  const known = ticks.filter(([utc_s]) => utc_s >= 0);
+  return { from: run.now_s - span_s, to: run.now_s, ticks: known.map(([utc_s, label]) => [utc_s - zero_s, label]) };
 }
 
 /** One drawing of a plot. Making it clears the canvas and draws the axes; later marks are clipped to them. */
 export class Plot {
   /**
    * @param {string} id the canvas
-   * @param {{ title: string, time: Axis, value: Axis, labelsTime?: boolean }} layout
+   * @param {{ title: string, time: Axis, value: Axis, timeUnit?: string }} layout
    */
-  constructor(id, { title, time, value, labelsTime = false }) {
+  constructor(id, { title, time, value, timeUnit = "" }) {
     const canvas = /** @type {HTMLCanvasElement} */ (byId(id));
     const { clientWidth, clientHeight } = canvas;
     const [width, height] = [clientWidth, clientHeight].map((size) => Math.round(size * devicePixelRatio));
@@ -59,14 +60,14 @@ export class Plot {
     this.left = MARGIN.left;
     this.top = MARGIN.top;
     this.width = clientWidth - MARGIN.left - MARGIN.right;
-    this.height = clientHeight - MARGIN.top - MARGIN.bottom - (labelsTime ? TIME_LABELS_HEIGHT : 0);
+    this.height = clientHeight - MARGIN.top - MARGIN.bottom - (timeUnit ? TIME_LABELS_HEIGHT : 0);
 
     this.pen.reset();
     this.pen.scale(devicePixelRatio, devicePixelRatio);
     this.pen.font = "12px system-ui, sans-serif";
     this.pen.textBaseline = "middle";
     this.#drawGrid();
-    this.#drawLabels(title, labelsTime);
+    this.#drawLabels(title, timeUnit);
     this.pen.rect(this.left, this.top, this.width, this.height);
     this.pen.clip();
   }
@@ -91,7 +92,7 @@ export class Plot {
     if (to_s < this.time.from) return;
     const left = this.x(Math.max(from_s, this.time.from));
     const width = Math.max(2, this.x(to_s) - left);
-    Object.assign(this.pen, { fillStyle: colour, globalAlpha: 0.16, textAlign: "center" });
+    Object.assign(this.pen, { fillStyle: colour, globalAlpha: 0.13, textAlign: "center" });
     this.pen.fillRect(left, this.top, width, this.height);
     this.pen.globalAlpha = 1;
     if (this.pen.measureText(name).width < width) this.pen.fillText(name, left + width / 2, this.top + this.height / 2);
@@ -123,16 +124,16 @@ export class Plot {
 
   /**
    * @param {string} title
-   * @param {boolean} labelsTime
+   * @param {string} timeUnit if empty, times are not labelled
    */
-  #drawLabels(title, labelsTime) {
+  #drawLabels(title, timeUnit) {
     const { pen } = this;
     const under = this.top + this.height + 13;
     Object.assign(pen, { fillStyle: this.colours.muted, textAlign: "right" });
     for (const [value, label] of this.value.ticks) pen.fillText(label, this.left - 6, this.y(value));
     pen.textAlign = "center";
-    if (labelsTime) {
-      pen.fillText("UTC", 14, under);
+    if (timeUnit) {
+      pen.fillText(timeUnit, 18, under);
       const fitting = this.time.ticks.filter(([time_s]) => this.x(time_s) < this.left + this.width - 20);
       for (const [time_s, label] of fitting) pen.fillText(label, this.x(time_s), under);
     }

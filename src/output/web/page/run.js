@@ -10,8 +10,8 @@ export class Run {
   /** @type {Start | undefined} */
   start;
   now_s = 0;
-  /** The UTC of second 0, in milliseconds. */
-  zeroUtc = NaN;
+  /** The UTC of second 0, in milliseconds. If that is unknown it is 0, and times count from the start. */
+  zeroUtc = 0;
   /** Detections before this time may be missing from the page. */
   completeFrom_s = 0;
   isCalibrated = false;
@@ -30,11 +30,11 @@ export class Run {
     switch (message.type) {
       case "start":
         this.start = message;
-        this.zeroUtc = Date.parse(message.utc ?? "");
+        this.zeroUtc = Date.parse(message.utc ?? "") || 0;
         break;
       case "health":
         this.advance(message.time_s);
-        this.zeroUtc = Date.parse(message.heard_utc) - 1000 * message.time_s;
+        if (this.start?.live) this.zeroUtc = Date.parse(message.heard_utc) - 1000 * message.time_s;
         this.#forget();
         break;
       case "history":
@@ -56,6 +56,10 @@ export class Run {
         this.#revise(message);
         break;
     }
+  }
+
+  get timeUnit() {
+    return this.zeroUtc === 0 ? "h:m:s" : "UTC";
   }
 
   /** @param {number} time_s */

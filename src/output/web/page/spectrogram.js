@@ -10,7 +10,9 @@ const SPAN_S = 15;
 /** Columns in the ring that holds the picture: more than the span needs at any rate. */
 const RING = 1200;
 /** The level over each row's background that is drawn brightest. */
-const RANGE_DB = 30;
+const RANGE_DB = 24;
+/** The background is drawn this far above black, so that working input never looks like none. */
+const LIFT_DB = 2;
 /** How far a row's background moves in one column, once it has settled. */
 const BACKGROUND_STEP_DB = 0.02;
 /** Dark blue to white. It rises steadily in lightness, and leaves orange to the contours. */
@@ -68,7 +70,7 @@ export class Spectrogram {
       title: "Frequency, kHz",
       time: timeAxis(run, SPAN_S, 2),
       value,
-      labelsTime: true,
+      timeUnit: run.timeUnit,
     });
     if (this.#latest) this.#drawPicture(plot, this.#latest);
     plot.shadeUnknown(run);
@@ -91,7 +93,7 @@ export class Spectrogram {
       // Digital silence says nothing of the background, which starts afresh after it.
       if (this.#background[row] === 0) this.#background[row] = level;
       else if (level > 0) this.#background[row] += step * Math.sign(excess);
-      const shade = Math.min(255, Math.max(0, Math.round((255 * excess) / RANGE_DB)));
+      const shade = Math.min(255, Math.max(0, Math.round((255 * (excess + LIFT_DB)) / (RANGE_DB + LIFT_DB))));
       column.data.set(PALETTE[shade], 4 * (levels.length - 1 - row));
     });
     return column;

@@ -4,7 +4,7 @@ import { chosen } from "./dom.js";
 import { Plot, axis, timeAxis } from "./plot.js";
 import { signed } from "./words.js";
 
-/** @import { Axis, Click } from "./types.js" */
+/** @import { Axis, Click, Train } from "./types.js" */
 /** @import { Run } from "./run.js" */
 
 const DOT = 3;
@@ -26,7 +26,7 @@ export function drawTracks(run) {
   const title = run.isCalibrated ? "dB re 1 µPa" : "Peak, dBFS";
   drawTrains(new Plot("amplitude", { title, time, value: levelAxis(run, time) }), run, (click) => click.level_db);
 
-  const interval = new Plot("interval", { title: "Interval, ms", time, value: INTERVAL, labelsTime: true });
+  const interval = new Plot("interval", { title: "Interval, ms", time, value: INTERVAL, timeUnit: run.timeUnit });
   drawTrains(interval, run, (click) => (click.interval_ms ? Math.log10(click.interval_ms) : null));
 }
 
@@ -45,7 +45,7 @@ function levelAxis(run, time) {
     }
   }
   if (lowest > highest) [lowest, highest] = run.isCalibrated ? [110, 170] : [-60, 0];
-  const top = 10 * Math.ceil(highest / 10);
+  const top = 10 * Math.ceil((highest + 2) / 10);
   const bottom = Math.min(top - 40, 10 * Math.floor(lowest / 10));
   return axis(bottom, top, top - bottom > 70 ? 40 : 20, signed);
 }
@@ -61,7 +61,9 @@ function drawTrains(plot, run, valueOf) {
     const train = run.trains.get(buzz.train);
     if (train) plot.shade(buzz.start_s, buzz.end_s, plot.colours.ofTrain(train));
   }
-  for (const train of run.trains.values()) {
+  const isAnimal = (/** @type {Train} */ train) => Number(!train.latest.interference);
+  // Animals go on top.
+  for (const train of [...run.trains.values()].sort((a, b) => isAnimal(a) - isAnimal(b))) {
     if (train.clicks[train.clicks.length - 1].time_s < plot.time.from) continue;
     plot.pen.fillStyle = plot.colours.ofTrain(train);
     let [lastX, lastY] = [-DOT, -DOT];

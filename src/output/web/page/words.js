@@ -24,8 +24,7 @@ export function duration(seconds) {
  * `hh:mm:ss` in UTC.
  * @param {number} milliseconds since 1970
  */
-export const timeOfDay = (milliseconds) =>
-  Number.isNaN(milliseconds) ? "" : new Date(milliseconds).toISOString().slice(11, 19);
+export const timeOfDay = (milliseconds) => new Date(milliseconds).toISOString().slice(11, 19);
 
 /**
  * A whole number, with a true minus sign.
