@@ -18,7 +18,7 @@ use crate::{
     error::Context,
     output::{
         file,
-        plot::{self, Canvas, Marks, Spectrogram},
+        plot::{self, Canvas, Look, Marks, Spectrogram},
         presence::Period,
         words::printable,
     },
@@ -72,6 +72,9 @@ struct View {
     /// The band to show, in hertz [default: up to a little over what is detected]
     #[arg(long, value_name = "LOW-HIGH", value_parser = band_hz)]
     band: Option<[f64; 2]>,
+    /// Show levels as recorded, not over the noise at each frequency
+    #[arg(long)]
+    absolute: bool,
     /// The length of the spectrogram's frame [default: 8]
     #[arg(long, value_name = "MS", value_parser = number_within(0.1..=64.0))]
     frame_ms: Option<f64>,
@@ -143,7 +146,12 @@ fn draw_recording(args: &Args, name: &str) -> Result<Canvas> {
 
     let start = stream.start_utc().map(|utc| format!(", with 0 s at {} UTC", utc.strftime("%Y-%m-%d %H:%M:%S")));
     let title = args.title.clone().unwrap_or_else(|| format!("{name}{}", start.unwrap_or_default()));
-    Ok(plot::recording(&printable(&title), &spectrogram, &marks, view.band))
+    Ok(plot::recording(
+        &printable(&title),
+        &spectrogram,
+        &marks,
+        Look { band_hz: view.band, is_absolute: view.absolute },
+    ))
 }
 
 fn only_stream(args: &Args) -> Result<Stream> {

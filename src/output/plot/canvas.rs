@@ -1,19 +1,14 @@
 //! Pixels, and smooth marks on them.
 
-use std::{
-    io::{self, Write},
-    sync::Once,
-};
+use std::io::{self, Write};
 
-use plotters::{
-    prelude::*,
-    style::text_anchor::{HPos, Pos, VPos},
-};
+use ab_glyph::{Font, FontRef, ScaleFont, point};
 
 use super::{Colour, INK, PAPER, WIDTH};
 
-const FONT: &str = "DejaVu Sans";
-const FONT_SIZE: f64 = 27.0;
+const FONT_SIZE: f32 = 28.0;
+/// Of digits and capitals, as a share of the font's size.
+const CAP_HEIGHT: f32 = 0.63;
 const DOTS_PER_METRE: u32 = 11_024;
 
 /// Its left, top, right and bottom, in pixels.
@@ -31,18 +26,15 @@ pub(super) enum Align {
 /// A finished figure.
 pub struct Canvas {
     pixels: Vec<Colour>,
+    font: FontRef<'static>,
     /// Dots and lines stay within this.
     pub(super) clip: Area,
 }
 
 impl Canvas {
     pub(super) fn new(height: f64) -> Self {
-        static FONT_LOADED: Once = Once::new();
-        FONT_LOADED.call_once(|| {
-            let loaded = plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
-            assert!(loaded.is_ok(), "the embedded font is valid");
-        });
-        let mut canvas = Self { pixels: vec![PAPER; WIDTH * height as usize], clip: Area::default() };
+        let font = FontRef::try_from_slice(dejavu::sans::regular()).expect("the embedded font is valid");
+        let mut canvas = Self { pixels: vec![PAPER; WIDTH * height as usize], font, clip: Area::default() };
         canvas.unclip();
         canvas
     }
@@ -104,17 +96,26 @@ impl Canvas {
 
     /// Writes one line, centred on `y`, and returns its width.
     pub(super) fn text(&mut self, [x, y]: [f64; 2], align: Align, text: &str) -> f64 {
-        let (side, turn) = match align {
-            Align::Left => (HPos::Left, FontTransform::None),
-            Align::Centre => (HPos::Center, FontTransform::None),
-            Align::Right => (HPos::Right, FontTransform::None),
-            Align::Upward => (HPos::Center, FontTransform::Rotate270),
+        let font = self.font.clone().into_scaled(FONT_SIZE);
+        let (mut glyphs, mut width) = (Vec::new(), 0.0);
+        for id in text.chars().map(|letter| font.glyph_id(letter)) {
+            width += glyphs.last().map_or(0.0, |last: &ab_glyph::Glyph| font.kern(last.id, id));
+            glyphs.push(id.with_scale_and_position(FONT_SIZE, point(width, (CAP_HEIGHT * FONT_SIZE / 2.0).round())));
+            width += font.h_advance(id);
+        }
+        let start = match align {
+            Align::Left => 0.0,
+            Align::Centre | Align::Upward => -width / 2.0,
+            Align::Right => -width,
         };
-        let font = (FONT, FONT_SIZE).into_font().transform(turn);
-        let style = font.color(&RGBColor(INK[0], INK[1], INK[2])).pos(Pos::new(side, VPos::Center));
-        let size = (WIDTH as u32, self.height());
-        let mut backend = BitMapBackend::with_buffer(self.pixels.as_flattened_mut(), size);
-        backend.draw_text(text, &style, (x as i32, y as i32)).expect("the font is loaded, and memory takes any pixel");
-        font.box_size(text).map_or(0.0, |(width, _)| width.into())
+        for outline in glyphs.into_iter().filter_map(|glyph| font.outline_glyph(glyph)) {
+            let corner = outline.px_bounds().min;
+            outline.draw(|column, row, coverage| {
+                let [along, down] = [start.round() + corner.x + column as f32, corner.y + row as f32].map(f64::from);
+                let [x, y] = if matches!(align, Align::Upward) { [x + down, y - along] } else { [x + along, y + down] };
+                self.paint([x, y, x + 1.0, y + 1.0], |_, _| (INK, coverage.into()));
+            });
+        }
+        width.into()
     }
 }

@@ -51,10 +51,9 @@ impl Scatter {
 }
 
 pub(super) struct TrainTag {
-    pub start_s: f64,
-    pub level_dbfs: f64,
+    pub column: i64,
+    pub colour: Colour,
     pub class: Class,
-    pub clicks: usize,
 }
 
 /// What is drawn of the detections within a span of time.
@@ -154,12 +153,7 @@ impl Marks {
         }
         if is_animal {
             self.highest_hz = self.highest_hz.max(train.band_hz[0].midpoint(train.band_hz[1]));
-            self.tags.push(TrainTag {
-                start_s: train.click_time_s[0].max(self.span_s[0]),
-                level_dbfs: train.click_level_dbfs.iter().copied().fold(f64::MIN, f64::max),
-                class: train.class,
-                clicks: train.click_time_s.len(),
-            });
+            self.tags.push(TrainTag { column: self.column(train.click_time_s[0]), colour, class: train.class });
         }
     }
 }

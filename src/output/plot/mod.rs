@@ -7,7 +7,13 @@ mod presence;
 mod recording;
 mod spectrogram;
 
-pub use self::{canvas::Canvas, marks::Marks, presence::presence, recording::recording, spectrogram::Spectrogram};
+pub use self::{
+    canvas::Canvas,
+    marks::Marks,
+    presence::presence,
+    recording::{Look, recording},
+    spectrogram::Spectrogram,
+};
 
 type Colour = [u8; 3];
 

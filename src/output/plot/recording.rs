@@ -7,24 +7,32 @@ use super::{
     axis::{Axis, Panel, frame, hatch},
     canvas::{Align, Canvas},
     marks::Scatter,
-    spectrogram::grey_scale,
+    spectrogram::{grey_scale, subtract_noise},
 };
 use crate::{event::Class, output::words::word};
 
 const SPECTROGRAM_HEIGHT: f64 = 660.0;
-const PANEL_HEIGHT: f64 = 230.0;
-const SPACING: f64 = 30.0;
+const PANEL_HEIGHT: f64 = 250.0;
+const SPACING: f64 = 34.0;
 const LEGEND_HEIGHT: f64 = 44.0;
 const DOT_RADIUS: f64 = 3.2;
 const BUZZ: Colour = [250, 240, 170];
-/// With more trains than this, their names would hide them.
-const MOST_TAGS: usize = 30;
+/// Trains' classes are named in two rows of this height, over the highest level.
+const TAG_ROW: f64 = 30.0;
 
-/// Without a `band_hz`, the spectrogram reaches a little over what was detected.
-pub fn recording(title: &str, spectrogram: &Spectrogram, marks: &Marks, band_hz: Option<[f64; 2]>) -> Canvas {
+/// How a spectrogram is shown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Look {
+    /// By default it reaches a little over what was detected.
+    pub band_hz: Option<[f64; 2]>,
+    /// Whether levels are as recorded, rather than over the noise at each frequency.
+    pub is_absolute: bool,
+}
+
+pub fn recording(title: &str, spectrogram: &Spectrogram, marks: &Marks, look: Look) -> Canvas {
     let time = Axis::linear("Time (s)", spectrogram.span_s, 12);
     let usual_hz = if marks.highest_hz > 0.0 { (1.2 * marks.highest_hz).max(24e3) } else { spectrogram.top_hz };
-    let band_hz = band_hz.unwrap_or([0.0, usual_hz]).map(|hz| hz.min(spectrogram.top_hz));
+    let band_hz = look.band_hz.unwrap_or([0.0, usual_hz]).map(|hz| hz.min(spectrogram.top_hz));
     let scatters = scatter_axes(marks);
     let top = TOP + LEGEND_HEIGHT;
     let bottom = top + SPECTROGRAM_HEIGHT + scatters.len() as f64 * (SPACING + PANEL_HEIGHT);
@@ -34,7 +42,12 @@ pub fn recording(title: &str, spectrogram: &Spectrogram, marks: &Marks, band_hz:
     draw_legend(&mut canvas, marks, TOP + 14.0);
     let value = Axis::linear("Frequency (kHz)", band_hz.map(|hz| hz / 1e3), 10);
     let mut panel = Panel { time: &time, value, top, bottom: top + SPECTROGRAM_HEIGHT };
-    draw_spectrogram(&mut canvas, &panel, &spectrogram.levels(band_hz, SPECTROGRAM_HEIGHT as usize), marks);
+    let mut levels = spectrogram.levels(band_hz, SPECTROGRAM_HEIGHT as usize);
+    if !look.is_absolute {
+        subtract_noise(&mut levels, SPECTROGRAM_HEIGHT as usize);
+    }
+    let unit = if look.is_absolute { "Level (dBFS/Hz)" } else { "Level over the noise (dB)" };
+    draw_spectrogram(&mut canvas, &panel, &levels, unit, marks);
     for (value, scatter) in scatters {
         panel = Panel { value, top: panel.bottom + SPACING, bottom: panel.bottom + SPACING + PANEL_HEIGHT, ..panel };
         panel.draw(&mut canvas, |canvas| draw_scatter(canvas, &panel, scatter, marks));
@@ -52,7 +65,7 @@ enum Quantity {
 
 /// The panels that have something to show.
 fn scatter_axes(marks: &Marks) -> Vec<(Axis, Quantity)> {
-    let level = |[low, high]: [f64; 2]| Axis::linear("Peak (dBFS)", [low - 3.0, high + 3.0 + 0.2 * (high - low)], 5);
+    let level = |[low, high]: [f64; 2]| Axis::linear("Peak (dBFS)", [low - 2.0, high + 3.0 + 0.45 * (high - low)], 5);
     let interval =
         |[low, high]: [f64; 2]| Axis::decades("Interval (ms)", [low.floor(), high.max(low + 0.5).ceil() + 0.1]);
     let bearing = |_| Axis::stepped("Bearing (°)", [0.0, 180.0], 45.0);
@@ -65,7 +78,7 @@ fn scatter_axes(marks: &Marks) -> Vec<(Axis, Quantity)> {
     axes.into_iter().zip(quantities).filter_map(|(axis, quantity)| Some((axis?, quantity))).collect()
 }
 
-fn draw_spectrogram(canvas: &mut Canvas, panel: &Panel, levels: &[Vec<f32>], marks: &Marks) {
+fn draw_spectrogram(canvas: &mut Canvas, panel: &Panel, levels: &[Vec<f32>], unit: &str, marks: &Marks) {
     let [white_db, black_db] = grey_scale(levels);
     let grey = |share: f64| ([(255.0 * (1.0 - share.clamp(0.0, 1.0).powf(1.3))) as u8; 3], 1.0);
     panel.draw(canvas, |canvas| {
@@ -82,7 +95,7 @@ fn draw_spectrogram(canvas: &mut Canvas, panel: &Panel, levels: &[Vec<f32>], mar
         }
     });
 
-    let key = Panel { value: Axis::linear("Level (dBFS/Hz)", [white_db, black_db], 7), ..*panel };
+    let key = Panel { value: Axis::linear(unit, [white_db, black_db], 7), ..*panel };
     let bar = [RIGHT + 18.0, panel.top, RIGHT + 38.0, panel.bottom];
     canvas.paint(bar, |_, y| grey((panel.bottom - y) / (panel.bottom - panel.top)));
     frame(canvas, bar);
@@ -109,17 +122,16 @@ fn draw_scatter(canvas: &mut Canvas, panel: &Panel, quantity: Quantity, marks: &
     }
 }
 
-/// Names each train's class over its clicks, the longest first, where there is room.
+/// Names each train's class where it starts, as far as there is room.
 fn draw_tags(canvas: &mut Canvas, panel: &Panel, marks: &Marks) {
-    const SIZE: [f64; 2] = [185.0, 26.0];
-    let mut taken: Vec<[f64; 2]> = Vec::new();
-    let tags = marks.tags.iter().filter(|tag| marks.tags.len() <= MOST_TAGS && tag.class != Class::Unknown);
-    for tag in tags.sorted_by_key(|tag| std::cmp::Reverse(tag.clicks)) {
-        let [x, y] = panel.point([tag.start_s, tag.level_dbfs]);
-        let place = [x.clamp(LEFT + 6.0, RIGHT - SIZE[0]), (y - 20.0).clamp(panel.top + 15.0, panel.bottom - 15.0)];
-        if taken.iter().all(|other| (0..2).any(|axis| (other[axis] - place[axis]).abs() > SIZE[axis])) {
-            canvas.text(place, Align::Left, &word(tag.class).replace('_', " ").replace("hf", "HF"));
-            taken.push(place);
+    let mut free_from = [LEFT; 2];
+    for tag in marks.tags.iter().filter(|tag| tag.class != Class::Unknown).sorted_by_key(|tag| tag.column) {
+        let x = (LEFT + tag.column as f64).clamp(LEFT + 12.0, RIGHT - 215.0);
+        if let Some((row, free_from)) = free_from.iter_mut().find_position(|free_from| **free_from <= x) {
+            let y = panel.top + (row as f64 + 0.65) * TAG_ROW;
+            canvas.dot([x, y], 7.0, tag.colour);
+            let name = word(tag.class).replace('_', " ").replace("hf", "HF");
+            *free_from = x + 34.0 + canvas.text([x + 13.0, y], Align::Left, &name);
         }
     }
 }
@@ -147,7 +159,7 @@ fn draw_legend(canvas: &mut Canvas, marks: &Marks, y: f64) {
     if !marks.tags.is_empty() {
         entry("clicks, one colour a train", &|canvas, x| canvas.dot([x + 8.0, y], 5.0, BLUE));
     }
-    if marks.intervals.points().any(|(_, colour)| colour == GREY) {
+    if marks.levels_dbfs.points().chain(marks.intervals.points()).any(|(_, colour)| colour == GREY) {
         entry("interference", &|canvas, x| canvas.dot([x + 8.0, y], 5.0, GREY));
     }
     if !marks.buzz_columns.is_empty() {

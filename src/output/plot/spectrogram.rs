@@ -10,8 +10,11 @@ use crate::{
 };
 
 /// The grey scale spans at least this, so that plain noise stays pale.
-const LEAST_RANGE_DB: f32 = 25.0;
-const MOST_RANGE_DB: f32 = 70.0;
+const LEAST_RANGE_DB: f32 = 20.0;
+const MOST_RANGE_DB: f32 = 90.0;
+/// Under the median, so that a chorus is not taken for noise.
+const NOISE_QUANTILE: f64 = 0.35;
+const NOISE_ROWS: usize = 12;
 
 pub struct Spectrogram {
     framer: Framer,
@@ -61,10 +64,29 @@ impl Spectrogram {
     }
 }
 
+/// Takes the noise at each frequency out of the levels, since the sea's falls by tens of dB across the band.
+pub(super) fn subtract_noise(levels: &mut [Vec<f32>], rows: usize) {
+    let row_noise = |row: usize| quantile(levels.iter().filter_map(|column| column.get(row).copied()), NOISE_QUANTILE);
+    let noise = (0..rows).map(row_noise).collect_vec();
+    // The median over neighbouring rows leaves a steady tone standing.
+    let smooth = |row: usize| {
+        let reach = NOISE_ROWS.min(row).min(rows - 1 - row);
+        quantile(noise[row - reach..=row + reach].iter().copied(), 0.5)
+    };
+    let noise = (0..rows).map(smooth).collect_vec();
+    levels.iter_mut().flat_map(|column| column.iter_mut().zip(&noise)).for_each(|(level, noise)| *level -= noise);
+}
+
 /// The levels that are white and black: the quieter noise, and all but the loudest spots.
 pub(super) fn grey_scale(levels: &[Vec<f32>]) -> [f64; 2] {
-    let sample = levels.iter().flatten().copied().step_by(23).sorted_unstable_by(f32::total_cmp).collect_vec();
-    let quantile = |share: f64| sample.get((share * sample.len() as f64) as usize).copied().unwrap_or(-120.0);
-    let white = quantile(0.2).max(quantile(0.999) - MOST_RANGE_DB);
-    [white, quantile(0.999).max(white + LEAST_RANGE_DB)].map(f64::from)
+    let sample = || levels.iter().flatten().copied().step_by(23);
+    let loud = quantile(sample(), 0.999);
+    let white = quantile(sample(), NOISE_QUANTILE).max(loud - MOST_RANGE_DB);
+    [white, loud.max(white + LEAST_RANGE_DB)].map(f64::from)
+}
+
+fn quantile(values: impl Iterator<Item = f32>, share: f64) -> f32 {
+    let mut values = values.collect_vec();
+    let rank = (share * values.len() as f64) as usize;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(rank, f32::total_cmp).1 }
 }
