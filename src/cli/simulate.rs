@@ -92,6 +92,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     format.validate()?;
     let wav = Some(&args.output).filter(|&path| path != Path::new("-"));
     let truth = args.truth.clone().or_else(|| Some(wav?.with_extension("truth.jsonl")));
+    if wav.is_some_and(|path| path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("wav"))) {
+        return Err(Error::Unsupported("only WAV is written: give a name that ends in .wav, or - for raw PCM".into()));
+    }
+    if truth.as_ref() == Some(&args.output) {
+        return Err(Error::Unsupported("the audio and its truth cannot share a place: change --truth".into()));
+    }
     let duration_s = args.duration.unwrap_or(if truth.is_some() { DEFAULT_S } else { f64::INFINITY });
     let shrimp = args.shrimp.map(|per_s| Train::shrimp(0.0, duration_s, per_s));
     let scene = args.scene.scene(format, duration_s).seed(args.seed).spacing(args.spacing);
