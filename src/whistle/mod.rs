@@ -26,6 +26,27 @@ struct Peak {
     snr_db: f32,
     /// Of the ridge that it lies on, in bins a row. The threshold picker leaves it at zero.
     slope: f32,
+    /// The mean height of the bins beside it. The threshold picker leaves it at zero.
+    flank_db: f32,
+    /// Whether it seems to be part of a burst pulse. The threshold picker leaves it unset.
+    in_comb: bool,
+}
+
+/// Negative if `to` is the earlier.
+fn rows_between(from: u64, to: u64) -> f32 {
+    to.wrapping_sub(from).cast_signed() as f32
+}
+
+impl Peak {
+    /// Negative if `other` is the later.
+    fn rows_after(&self, other: &Self) -> f32 {
+        rows_between(other.row, self.row)
+    }
+
+    /// The frequency in `row`, on the straight line from this peak to a later one.
+    fn bin_towards(&self, later: &Self, row: u64) -> f32 {
+        self.bin + (later.bin - self.bin) * (row - self.row) as f32 / later.rows_after(self)
+    }
 }
 
 /// The peaks of the frames that one block completed.

@@ -21,6 +21,9 @@ const DYNAMIC_RANGE_DB: f32 = 60.0;
 /// How far the broadband median looks to either side, in bins.
 const REACH: usize = 12;
 
+const DOUBT: f32 = 0.0;
+const DOUBT_MAX: f32 = 2.0;
+const DOUBT_FROM: f32 = 2.0;
 pub struct NoiseFloor {
     rows: f32,
     bin_db: Vec<f32>,
@@ -80,7 +83,11 @@ fn subtract(floor: &mut NoiseFloor, row_db: &[f32], snr_db: &mut [f32]) {
         izip!(snr_db, row_db, &excess_db[REACH..], &*median_db, bin_db, broadband_db)
     {
         *broadband += broadband_rate * lesser(median - *broadband, max_pull);
-        *snr = lesser(excess - greater(*broadband, median - CLICK_MARGIN_DB), level + out_of_range_db);
+        let noise = greater(*broadband, median - CLICK_MARGIN_DB);
+        *snr = lesser(
+            excess - noise - lesser(DOUBT_MAX, DOUBT * greater(*broadband - DOUBT_FROM, 0.0)),
+            level + out_of_range_db,
+        );
         // The bins slowly take over the broadband level, so that the median works on a flat spectrum.
         *bin += bin_rate * lesser(excess - median, max_pull) + BIN_RATE * *broadband;
     }

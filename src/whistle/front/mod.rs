@@ -1,5 +1,6 @@
 //! From audio to spectral peaks.
 
+mod comb;
 mod floor;
 mod lines;
 mod ridge;

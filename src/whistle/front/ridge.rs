@@ -19,8 +19,16 @@ const NO_EVIDENCE_DB: f32 = 0.0;
 /// It gives full evidence this much higher. The bound keeps one loud row from making a ridge.
 const EVIDENCE_RANGE_DB: f32 = 14.0;
 /// The mean height over [`NO_EVIDENCE_DB`] that a peak's best line must have.
-const MIN_SUPPORT_DB: f32 = 3.6;
+const MIN_SUPPORT_DB: f32 = 3.2;
 
+const CENTRE: f32 = 0.2;
+const CENTRE_CAP: f32 = 16.0;
+const FL: f32 = 0.8;
+const REACH0: f32 = 1.0;
+const REACH1: f32 = 1.0;
+const REACH_DB: f32 = 0.0;
+const CENTROID: f32 = 1.3;
+const CR: f32 = 0.7;
 pub struct RidgePicker {
     threshold_db: f32,
     first_bin: usize,
@@ -61,18 +69,45 @@ impl RidgePicker {
         self.lines.push(&self.evidence);
 
         let snr_db = &self.snr_db[0];
-        let min_support = (MIN_SUPPORT_DB / EVIDENCE_RANGE_DB * f32::from(MAX_EVIDENCE) * ARM_ROWS as f32) as u8;
+        let min_support = (MIN_SUPPORT_DB / EVIDENCE_RANGE_DB * f32::from(MAX_EVIDENCE) * ARM_ROWS as f32);
         for (bin, &support) in self.band.clone().zip(&self.lines.support()[self.band.start..]) {
-            if support < min_support {
+            if (support as f32) < min_support - CENTRE * (snr_db[bin].min(CENTRE_CAP) - 6.0) * 18.0 {
                 continue;
             }
             let [below, top, above] = [snr_db[bin - 1], snr_db[bin], snr_db[bin + 1]];
             if top > self.threshold_db && top > below && top >= above {
                 let vertex = 0.5 * (above - below) / ((top - below) + (top - above));
                 let slope = self.lines.slope(bin);
-                peaks.push(Peak { row, bin: (self.first_bin + bin) as f32 + vertex, snr_db: top, slope });
+                let at = |d: isize| snr_db[bin.saturating_add_signed(d).min(snr_db.len() - 1)];
+                let reach = (REACH0 + REACH1 * slope.abs()) as isize;
+                if (2..=reach).any(|d| at(d).max(at(-d)) > top + REACH_DB) {
+                    continue;
+                }
+                let vertex = if slope.abs() > CENTROID {
+                    let r = (1.0 + CR * slope.abs()) as isize;
+                    let (mut n, mut s) = (0.0, 0.0);
+                    for d in -r..=r {
+                        let w = (0.23 * (at(d) - top)).exp();
+                        n += w;
+                        s += w * d as f32
+                    }
+                    s / n
+                } else {
+                    vertex
+                };
+                let d = (2.0 + FL * slope.abs()) as isize;
+                let flank_db = (at(-d) + at(-d - 1) + at(d) + at(d + 1)) / 4.0;
+                peaks.push(Peak {
+                    in_comb: false,
+                    flank_db,
+                    row,
+                    bin: (self.first_bin + bin) as f32 + vertex,
+                    snr_db: top,
+                    slope,
+                });
             }
         }
+        super::comb::flag_teeth(peaks);
     }
 }
 

@@ -19,8 +19,11 @@ const MIN_NEW_PEAKS: f32 = 3.0;
 /// The share of bins that are taken to be peaks before the first row.
 const FIRST_PEAKS_SHARE: f32 = 0.05;
 /// While rows are refused, the limit rises by one peak in this time. As published, the rule can stay shut for ever.
-const REOPENING_S: f64 = 0.01;
+const REOPENING_S: f64 = 0.2;
 /// Flags tested at once, since nearly all are clear.
+/// New peaks are counted from no more than this share of the bins. A causal mean lags behind swelling noise, which
+/// would otherwise creep in a few peaks at a time.
+const MAX_OLD_PEAKS_SHARE: f32 = 0.03;
 const FLAG_RUN: usize = 16;
 
 pub struct ThresholdPicker {
@@ -95,7 +98,7 @@ impl ThresholdPicker {
             row,
             bin: (self.first_bin + bin) as f32,
             snr_db: self.snr_db[bin],
-            slope: 0.0,
+            ..Peak::default()
         }));
         if self.is_broadband((peaks.len() - before) as f32) {
             peaks.truncate(before);
@@ -105,7 +108,8 @@ impl ThresholdPicker {
     /// Whether a row has so many more peaks than the last one accepted that a click must have made them.
     fn is_broadband(&mut self, peaks: f32) -> bool {
         let broadband = peaks > self.accepted_peaks + MIN_NEW_PEAKS.max(NEW_PEAKS_SHARE * self.band.len() as f32);
-        self.accepted_peaks = if broadband { self.accepted_peaks + self.reopening_per_row } else { peaks };
+        let accepted = if broadband { self.accepted_peaks + self.reopening_per_row } else { peaks };
+        self.accepted_peaks = accepted.min(MAX_OLD_PEAKS_SHARE * self.band.len() as f32);
         broadband
     }
 }

@@ -1,10 +1,14 @@
 //! From peaks to contours.
 
-mod fit;
+mod graph;
+mod particle;
+mod polynomial;
 mod slope;
 
-use self::slope::SlopeLinker;
-use super::{Peak, Peaks, Settings, grid::Grid, report::Reporter};
+use std::ops::Range;
+
+use self::{graph::GraphSearch, particle::ParticleFilters, slope::SlopeLinker};
+use super::{Linker, Peak, Peaks, Settings, grid::Grid, report::Reporter};
 use crate::{
     audio::Format,
     event::{Event, Ids},
@@ -25,6 +29,33 @@ trait Link: Send {
     fn finish(&mut self, complete: &mut Vec<Contour>);
 }
 
+/// Cuts an endless sound into pieces.
+struct Pieces {
+    max_rows: u64,
+}
+
+impl Pieces {
+    fn new(grid: &Grid) -> Self {
+        Self { max_rows: grid.rows(MAX_PIECE_S) - 1 }
+    }
+
+    /// How many of its peaks a growing contour must hand over now. It keeps enough to stand alone if it then stops.
+    fn due(&self, peaks: &[Peak]) -> Option<usize> {
+        let (first, last) = (peaks.first()?.row, peaks.last()?.row);
+        (last - first >= self.max_rows).then(|| before(peaks, first + self.max_rows * 5 / 6).len())
+    }
+}
+
+/// A contour's peaks before this row.
+fn before(peaks: &[Peak], row: u64) -> &[Peak] {
+    &peaks[..peaks.partition_point(|peak| peak.row < row)]
+}
+
+/// Those of a row's peaks that are within `reach` of `bin`.
+fn near(peaks: &[Peak], bin: f32, reach: f32) -> Range<usize> {
+    peaks.partition_point(|peak| peak.bin < bin - reach)..peaks.partition_point(|peak| peak.bin <= bin + reach)
+}
+
 /// Links one sensor's peaks into whistles.
 pub struct Tracker {
     linker: Box<dyn Link>,
@@ -36,7 +67,11 @@ impl Tracker {
     /// `None` if there is no band to search.
     pub fn new(settings: &Settings, format: Format, ids: Ids) -> Option<Self> {
         let grid = Grid::new(settings, format.rate_hz)?;
-        let linker = Box::new(SlopeLinker::new(&grid));
+        let linker: Box<dyn Link> = match settings.tracker {
+            Linker::Slope => Box::new(SlopeLinker::new(&grid)),
+            Linker::Graph => Box::new(GraphSearch::new(&grid, settings.min_duration_ms / 1000.0)),
+            Linker::Particle => Box::new(ParticleFilters::new(&grid)),
+        };
         Some(Self { linker, complete: Vec::new(), reporter: Reporter::new(settings, grid, ids) })
     }
 
@@ -48,12 +83,12 @@ impl Tracker {
             self.linker.extend(row, now, &mut load.shed, &mut self.complete);
             rest = later;
         }
-        self.reporter.report(&mut self.complete, events);
+        self.reporter.report(self.complete.drain(..), events);
     }
 
     /// At a gap or the end: closes every contour.
     pub fn flush(&mut self, _load: &mut Load, events: &mut Vec<Event>) {
         self.linker.finish(&mut self.complete);
-        self.reporter.report(&mut self.complete, events);
+        self.reporter.report(self.complete.drain(..), events);
     }
 }

@@ -1,0 +1,199 @@
+//! The default tracker: the paper's graph of arcs and junctions, guided by each peak's slope and settled as it goes.
+//!
+//! 1. Peaks that plainly follow one another grow into [arcs](arc).
+//! 2. Once what follows an arc's end is known, it is [joined](join) to the arc that best continues it.
+//! 3. An arc that nothing continues is complete. Its [crossings](crossing) are checked, and it is [polished](polish).
+
+mod arc;
+mod crossing;
+mod join;
+mod polish;
+
+use itertools::Itertools;
+
+use self::{arc::Arc, join::MAX_GAP_ROWS, polish::polish};
+use super::{Contour, Link, Pieces};
+use crate::{
+    load::Shed,
+    whistle::{Peak, grid::Grid},
+};
+
+/// An arc stops growing after this many rows without a peak.
+const MAX_MISSED_ROWS: u64 = 3;
+/// An arc with less evidence than this, in dB, is noise.
+pub const MIN_ARC: f32 = 5.0;
+/// An end is settled this many rows later, when the arcs that may continue it have shown their directions.
+const WAIT_ROWS: u64 = MAX_GAP_ROWS + 12;
+/// The most arcs that may wait to be settled. The weakest are shed.
+const MAX_WAITING: usize = 192;
+/// The most continuations weighed for one end, and the most rival ends for each.
+const MAX_CHOICES: usize = 3;
+/// The most times that one end's contour is swapped with others.
+const MAX_SWAPS: usize = 4;
+/// No peak further than this from where an arc points, in bins, can extend it.
+const STEP_REACH_BINS: f32 = 9.0;
+const STEP_BINS: f32 = 1.2;
+const STEP_BINS_PER_SLOPE: f32 = 0.5;
+const STEP_SLOPE: f32 = 0.8;
+const STEP_TURN: f32 = 0.5;
+
+const SWAP: f32 = 1.0;
+const SWAP_EV: f32 = 30.0;
+
+pub struct SlopeLinker {
+    pieces: Pieces,
+    /// Those that grow and those that wait.
+    arcs: Vec<Arc>,
+    /// Every peak of the last [`WAIT_ROWS`] or more.
+    recent: Vec<Peak>,
+    /// Scratch: the cost, arc and peak of each possible step, and whether each peak has been taken.
+    steps: Vec<(f32, usize, usize)>,
+    taken: Vec<bool>,
+}
+
+impl Link for SlopeLinker {
+    fn extend(&mut self, row: u64, peaks: &[Peak], shed: &mut Shed, complete: &mut Vec<Contour>) {
+        if self.recent.first().is_some_and(|oldest| oldest.row + 2 * WAIT_ROWS < row) {
+            self.recent.retain(|peak| peak.row + WAIT_ROWS >= row);
+        }
+        self.recent.extend(peaks);
+        self.grow(row, peaks);
+        self.stop_growing(row);
+        self.shed_weakest(shed);
+        self.settle(row, complete);
+        for arc in &mut self.arcs {
+            if let Some(count) = self.pieces.due(arc.peaks()) {
+                complete.extend(polish(&arc.peaks()[..count]));
+                arc.replace_start(count, &[]);
+            }
+        }
+    }
+
+    fn finish(&mut self, complete: &mut Vec<Contour>) {
+        self.stop_growing(u64::MAX);
+        self.settle(u64::MAX, complete);
+        self.recent.clear();
+    }
+}
+
+impl SlopeLinker {
+    pub fn new(grid: &Grid) -> Self {
+        Self { pieces: Pieces::new(grid), arcs: Vec::new(), recent: Vec::new(), steps: Vec::new(), taken: Vec::new() }
+    }
+
+    /// Gives each peak to an arc, cheapest step first, or starts an arc with it.
+    fn grow(&mut self, row: u64, peaks: &[Peak]) {
+        self.steps.clear();
+        for (index, arc) in self.arcs.iter().enumerate().filter(|(_, arc)| arc.tail.is_none()) {
+            let aim = arc.last().bin + arc.last().slope * (row - arc.last().row) as f32;
+            let near = super::near(peaks, aim, STEP_REACH_BINS);
+            self.steps.extend(near.filter_map(|peak| Some((step_cost(arc, &peaks[peak])?, index, peak))));
+        }
+        self.steps.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        self.taken.clear();
+        self.taken.resize(peaks.len(), false);
+        for &(_, arc, peak) in &self.steps {
+            if !self.taken[peak] && self.arcs[arc].last().row < row {
+                self.taken[peak] = true;
+                self.arcs[arc].push(peaks[peak]);
+            }
+        }
+        let unclaimed = peaks.iter().zip(&self.taken).filter(|(_, taken)| !**taken);
+        self.arcs.extend(unclaimed.map(|(peak, _)| Arc::new(vec![*peak], false)));
+    }
+
+    fn stop_growing(&mut self, row: u64) {
+        self.arcs.retain_mut(|arc| {
+            let stops = arc.tail.is_none() && arc.last().row + MAX_MISSED_ROWS <= row;
+            let is_noise = stops && arc.evidence < MIN_ARC;
+            if stops && !is_noise {
+                arc.tail = Some(arc::Tip::tail(arc.peaks()));
+            }
+            !is_noise
+        });
+    }
+
+    fn shed_weakest(&mut self, shed: &mut Shed) {
+        if self.arcs.len() > MAX_WAITING {
+            let worth = |arc: &Arc| if arc.tail.is_some() { arc.evidence } else { f32::INFINITY };
+            self.arcs.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+            shed.peaks += self.arcs.drain(MAX_WAITING..).map(|arc| arc.peaks().len() as u64).sum::<u64>();
+        }
+    }
+
+    /// Joins or completes each arc that has waited long enough, earliest end first.
+    fn settle(&mut self, row: u64, complete: &mut Vec<Contour>) {
+        while let Some(index) = self.arcs.iter().position_min_by_key(|arc| arc.last().row)
+            && self.arcs[index].last().row + WAIT_ROWS <= row
+        {
+            let mut arc = self.arcs.swap_remove(index);
+            match self.continuation(&arc) {
+                Some(next) => {
+                    let next = &mut self.arcs[next];
+                    next.replace_start(0, super::before(arc.peaks(), next.first().row));
+                }
+                None => {
+                    let peaks = self.untangle(arc);
+                    complete.extend(polish(&peaks));
+                }
+            }
+        }
+    }
+
+    /// The arc that gains most from following this one, less what a rival end would lose by giving it up.
+    fn continuation(&self, arc: &Arc) -> Option<usize> {
+        let gain = |from: &Arc, to: &Arc| join::gain(from, to, &self.recent);
+        let rival_loss = |next: usize| {
+            let losses = self.best(|rival| gain(rival, &self.arcs[next])).map(|(rival, rival_gain)| {
+                let fallback = self.best(|other| gain(&self.arcs[rival], other)).find(|&(other, _)| other != next);
+                rival_gain - fallback.map_or(0.0, |(_, gain)| gain)
+            });
+            losses.fold(0.0, f32::max)
+        };
+        let net_gains = self.best(|next| gain(arc, next)).map(|(next, gain)| (next, gain - rival_loss(next)));
+        net_gains.filter(|&(_, gain)| gain > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(next, _)| next)
+    }
+
+    /// The few arcs with the greatest gain, best first.
+    fn best(&self, gain: impl Fn(&Arc) -> Option<f32>) -> impl Iterator<Item = (usize, f32)> {
+        let gains = self.arcs.iter().enumerate().filter_map(|(index, arc)| Some((index, gain(arc)?)));
+        gains.k_largest_by(MAX_CHOICES, |a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// Trades a complete arc's start for another's, wherever the two took the wrong ways at a crossing.
+    fn untangle(&mut self, mut arc: Arc) -> Vec<Peak> {
+        for _ in 0..MAX_SWAPS {
+            if SWAP == 0.0 || arc.evidence < SWAP_EV {
+                break;
+            }
+            let others = self.arcs.iter_mut().filter(|other| other.evidence >= SWAP_EV);
+            let Some((row, other)) = others
+                .filter_map(|other| {
+                    Some((crossing::better_swapped(&arc, other).filter(|&row| row <= other.last().row)?, other))
+                })
+                .min_by_key(|swap| swap.0)
+            else {
+                break;
+            };
+            let (start, other_start) = (super::before(arc.peaks(), row), super::before(other.peaks(), row));
+            let peaks = [other_start, &arc.peaks()[start.len()..]].concat();
+            other.replace_start(other_start.len(), start);
+            if peaks.is_empty() {
+                return peaks;
+            }
+            arc = Arc::new(peaks, true);
+        }
+        arc.peaks().to_vec()
+    }
+}
+
+/// The cost of extending an arc by a peak, if the peak agrees with it in frequency and slope.
+fn step_cost(arc: &Arc, peak: &Peak) -> Option<f32> {
+    let last = arc.last();
+    let (rows, slope) = (peak.rows_after(last), last.slope.midpoint(peak.slope));
+    let miss = (peak.bin - last.bin - slope * rows) / (STEP_BINS + STEP_BINS_PER_SLOPE * slope.abs());
+    let turn = (peak.slope - last.slope) / (STEP_SLOPE * (1.0 + STEP_TURN * slope.abs()));
+    let misfit = miss * miss + turn * turn;
+    // Of arcs that fit alike, the unbroken and the established come first.
+    (misfit < 1.0).then(|| misfit + 0.15 * rows + 0.3 / arc.peaks().len() as f32)
+}

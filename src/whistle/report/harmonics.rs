@@ -1,0 +1,28 @@
+//! Whether one contour is a harmonic of another.
+
+use super::trace::{Trace, median, probes, quantile};
+
+/// Two contours must sound together for this long, and for half of the shorter one.
+const MIN_OVERLAP_S: f64 = 0.06;
+/// The share of that time in which they must keep their ratio.
+const MIN_SHARE: f64 = 0.7;
+/// The error allowed in each contour. The lower one's is multiplied by the ratio.
+const TOLERANCE_HZ: f64 = 35.0;
+/// If the fundamental is below the band, a harmonic up to this number stands in for it.
+const MAX_STAND_IN: u8 = 3;
+
+/// Whether `upper` keeps to a whole multiple of `lower`, or both keep to multiples of something below `band_low_hz`.
+pub fn is_harmonic(upper: &Trace, lower: &Trace, band_low_hz: f64) -> bool {
+    let (start_s, end_s) = (upper.start_s().max(lower.start_s()), upper.end_s().min(lower.end_s()));
+    if end_s - start_s < MIN_OVERLAP_S.max(upper.duration_s().min(lower.duration_s()) / 2.0) {
+        return false;
+    }
+    let pairs = probes(start_s, end_s).map(|time_s| (upper.freq_hz(time_s), lower.freq_hz(time_s)));
+    let ratio = median(pairs.map(|(upper, lower)| upper / lower));
+    let lower_numbers = (1..=MAX_STAND_IN).map(f64::from);
+    lower_numbers.filter(|&number| number == 1.0 || lower.median_hz / number < band_low_hz).any(|number| {
+        let exact = (ratio * number).round() / number;
+        let errors = pairs.map(|(upper, lower)| (upper - exact * lower).abs());
+        exact > 1.0 && quantile(errors, MIN_SHARE) <= TOLERANCE_HZ * (1.0 + exact) / number.sqrt()
+    })
+}
