@@ -117,7 +117,7 @@ fn draw_presence(args: &Args, name: &str) -> Result<Canvas> {
     if is_dated && presence.undated.span().is_some() {
         tracing::warn!("left out the runs that have no UTC");
     }
-    let minutes = if is_dated { &presence.dated } else { &presence.undated };
+    let minutes = if is_dated { presence.dated } else { presence.undated };
     plot::presence(&printable(args.title.as_deref().unwrap_or(name)), minutes, is_dated, args.by).ok_or_else(|| {
         Error::Unsupported(format!("{name} shows no listening at these times, so there is nothing to draw"))
     })

@@ -18,25 +18,8 @@ use crate::{
     eval::{Named, Scene, Train},
     event::{Class, End, Event, Record},
     output::file,
+    source::pipe::SampleFormat,
 };
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum SampleFormat {
-    S16le,
-    S24le,
-    S32le,
-    F32le,
-}
-
-impl SampleFormat {
-    fn bytes(self) -> usize {
-        match self {
-            Self::S16le => 2,
-            Self::S24le => 3,
-            Self::S32le | Self::F32le => 4,
-        }
-    }
-}
 
 const DEFAULT_S: f64 = 60.0;
 /// A year.

@@ -13,6 +13,7 @@ use serde_json::{Map, Value, json};
 use super::values::utc;
 use crate::{
     Error, Result,
+    config::default_state_dir,
     error::Context,
     event::round,
     output::{
@@ -80,7 +81,7 @@ impl Dates {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let path = args.state_dir.or(args.input).unwrap_or_else(|| dirs::state_dir().unwrap_or_default().join("odonto"));
+    let path = args.state_dir.or(args.input).unwrap_or_else(default_state_dir);
     let rows = rows(&args.dates.presence(&path)?, args.by);
     let text = match (args.json, args.csv, args.by) {
         (true, _, None) => format!("{:#}", json!(rows[0])),

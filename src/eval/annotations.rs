@@ -17,6 +17,9 @@ const EXPECTED: &[&str] = &["expected"];
 const BUZZ: &[&str] = &["buzz"];
 const BEARING: &[&str] = &["bearingdeg", "bearing"];
 
+/// How R, NumPy and databases write a bearing that was not measured.
+const UNKNOWN: &[&str] = &["na", "n/a", "nan", "null"];
+
 /// The header may follow this many lines of titles.
 const TITLE_LINES: usize = 50;
 /// No whistle is this low, so a lower figure is in kHz or has a thousands separator.
@@ -104,11 +107,12 @@ impl Table {
             return Err("it has more cells than the header: with decimal commas, separate cells by semicolons".into());
         }
         let is_filled = |column: &usize| row.get(*column).is_some_and(|cell| !cell.is_empty());
+        let is_known = |column: &usize| is_filled(column) && !UNKNOWN.contains(&&*row[*column].to_lowercase());
         let point = Point {
             time_s: self.number(row, self.time)?,
             freq_hz: self.frequency.map_or(Ok(f64::INFINITY), |column| self.number(row, column))?,
             flag: self.flag.map_or(Ok(false), |column| self.truth_value(row, column))?,
-            bearing_deg: self.bearing.filter(is_filled).map(|column| self.number(row, column)).transpose()?,
+            bearing_deg: self.bearing.filter(is_known).map(|column| self.number(row, column)).transpose()?,
         };
         if point.freq_hz < LOWEST_HZ {
             return Err(format!("{} Hz is too low for a whistle: give hertz, with no separators", point.freq_hz));

@@ -28,7 +28,7 @@ pub enum SampleFormat {
 }
 
 impl SampleFormat {
-    fn bytes(self) -> usize {
+    pub fn bytes(self) -> usize {
         match self {
             Self::S16le => 2,
             Self::S24le => 3,

@@ -1,5 +1,6 @@
 //! Scales, their ticks, and the panels that they frame.
 
+use itertools::iproduct;
 use jiff::Timestamp;
 
 use super::{
@@ -10,7 +11,7 @@ use super::{
 const TICK: f64 = 8.0;
 const STROKE: f64 = 2.0;
 /// Steps that look round on a clock, in minutes.
-const CLOCK_STEPS: [i64; 15] = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080, 20_160];
+const CLOCK_STEPS: [i64; 16] = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 4320, 10_080, 20_160];
 
 #[derive(Clone)]
 pub(super) struct Axis {
@@ -32,12 +33,15 @@ impl Axis {
 
     /// For values that are base-10 logarithms.
     pub fn decades(label: &str, range: [f64; 2]) -> Self {
-        Self::with_ticks(label, range, 1.0, |exponent| 10_f64.powf(exponent).to_string())
+        let factors: &[f64] = if range[1] - range[0] < 2.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let values = iproduct!(-3..=9, factors).map(|(exponent, factor)| factor * 10_f64.powi(exponent));
+        let ticks = values.map(|value| (value.log10(), value.to_string()));
+        Self { label: label.into(), range, ticks: ticks.filter(|(at, _)| (range[0]..=range[1]).contains(at)).collect() }
     }
 
     /// For minutes since the Unix epoch.
     pub fn calendar(range: [f64; 2]) -> Self {
-        let least = (range[1] - range[0]) / 9.0;
+        let least = (range[1] - range[0]) / 10.0;
         let step = CLOCK_STEPS.into_iter().map(|step| step as f64).find(|&step| step >= least);
         let step = step.unwrap_or_else(|| 1440.0 * round_step(least / 1440.0));
         let pattern = match range[1] - range[0] {

@@ -26,7 +26,9 @@ const LOOKS: [(&str, Colour); KINDS.len()] = [
 /// One panel for all detections, and one for each kind that was heard. `None` if there was no effort.
 ///
 /// With no `period`, it is an hour, unless there would be too few or too many of those.
-pub fn presence(title: &str, minutes: &Minutes, is_dated: bool, period: Option<Period>) -> Option<Canvas> {
+pub fn presence(title: &str, mut minutes: Minutes, is_dated: bool, period: Option<Period>) -> Option<Canvas> {
+    // One boot in 1970 would squeeze all the rest into a few pixels.
+    let strays = minutes.remove_strays();
     let span = minutes.span()?;
     let period = period.unwrap_or(match (span.end - span.start) / 60 {
         ..4 => Period::Minute,
@@ -44,9 +46,7 @@ pub fn presence(title: &str, minutes: &Minutes, is_dated: bool, period: Option<P
     let kinds: Vec<_> = (0..KINDS.len()).filter(|&kind| kind == 0 || total.positive[kind] > 0).collect();
 
     let mut canvas = Canvas::new(TOP + 40.0 + kinds.len() as f64 * (HEADING + PANEL_HEIGHT) + BOTTOM);
-    let doubt = if total.unsynchronised_s > 0.0 { ", partly dated by an unsynchronised clock" } else { "" };
-    let effort = format!("{:.1} h of effort{doubt}", total.effort_s / 3600.0);
-    canvas.text([LEFT, TOP / 2.0], Align::Left, &format!("{title}: {effort}"));
+    canvas.text([LEFT, TOP / 2.0], Align::Left, &format!("{title}: {}", effort_text(&total, &strays)));
     draw_legend(&mut canvas, period, TOP + 14.0);
     let mut bottom = TOP + 40.0;
     for kind in kinds {
@@ -60,6 +60,16 @@ pub fn presence(title: &str, minutes: &Minutes, is_dated: bool, period: Option<P
     }
     time.draw_below(&mut canvas, bottom);
     Some(canvas)
+}
+
+fn effort_text(shown: &Tally, strays: &Tally) -> String {
+    let length = |s: f64| if s < 7200.0 { format!("{:.1} min", s / 60.0) } else { format!("{:.1} h", s / 3600.0) };
+    let parts = [
+        (shown.unsynchronised_s, "of it dated by an unsynchronised clock"),
+        (strays.effort_s, "more is not shown, as its dates are wrong"),
+    ];
+    let notes = parts.iter().filter(|(s, _)| *s > 0.0).map(|(s, note)| format!("; {} {note}", length(*s)));
+    format!("{} of effort{}", length(shown.effort_s), notes.collect::<String>())
 }
 
 /// For each column of pixels, the sum of the periods that it shows, and how many those are.

@@ -42,12 +42,7 @@ pub fn recording(title: &str, spectrogram: &Spectrogram, marks: &Marks, look: Lo
     draw_legend(&mut canvas, marks, TOP + 14.0);
     let value = Axis::linear("Frequency (kHz)", band_hz.map(|hz| hz / 1e3), 10);
     let mut panel = Panel { time: &time, value, top, bottom: top + SPECTROGRAM_HEIGHT };
-    let mut levels = spectrogram.levels(band_hz, SPECTROGRAM_HEIGHT as usize);
-    if !look.is_absolute {
-        subtract_noise(&mut levels, SPECTROGRAM_HEIGHT as usize);
-    }
-    let unit = if look.is_absolute { "Level (dBFS/Hz)" } else { "Level over the noise (dB)" };
-    draw_spectrogram(&mut canvas, &panel, &levels, unit, marks);
+    draw_spectrogram(&mut canvas, &panel, spectrogram.levels(band_hz, SPECTROGRAM_HEIGHT as usize), look, marks);
     for (value, scatter) in scatters {
         panel = Panel { value, top: panel.bottom + SPACING, bottom: panel.bottom + SPACING + PANEL_HEIGHT, ..panel };
         panel.draw(&mut canvas, |canvas| draw_scatter(canvas, &panel, scatter, marks));
@@ -66,8 +61,7 @@ enum Quantity {
 /// The panels that have something to show.
 fn scatter_axes(marks: &Marks) -> Vec<(Axis, Quantity)> {
     let level = |[low, high]: [f64; 2]| Axis::linear("Peak (dBFS)", [low - 2.0, high + 3.0 + 0.45 * (high - low)], 5);
-    let interval =
-        |[low, high]: [f64; 2]| Axis::decades("Interval (ms)", [low.floor(), high.max(low + 0.5).ceil() + 0.1]);
+    let interval = |[low, high]: [f64; 2]| Axis::decades("Interval (ms)", [low - 0.3, high + 0.3]);
     let bearing = |_| Axis::stepped("Bearing (°)", [0.0, 180.0], 45.0);
     let axes = [
         marks.levels_dbfs.range().map(level),
@@ -78,8 +72,13 @@ fn scatter_axes(marks: &Marks) -> Vec<(Axis, Quantity)> {
     axes.into_iter().zip(quantities).filter_map(|(axis, quantity)| Some((axis?, quantity))).collect()
 }
 
-fn draw_spectrogram(canvas: &mut Canvas, panel: &Panel, levels: &[Vec<f32>], unit: &str, marks: &Marks) {
-    let [white_db, black_db] = grey_scale(levels);
+fn draw_spectrogram(canvas: &mut Canvas, panel: &Panel, mut levels: Vec<Vec<f32>>, look: Look, marks: &Marks) {
+    if !look.is_absolute {
+        subtract_noise(&mut levels, SPECTROGRAM_HEIGHT as usize);
+    }
+    let (unit, most_db) =
+        if look.is_absolute { ("Level (dBFS/Hz)", 80.0) } else { ("Level over the noise (dB)", 35.0) };
+    let [white_db, black_db] = grey_scale(&levels, most_db);
     let grey = |share: f64| ([(255.0 * (1.0 - share.clamp(0.0, 1.0).powf(1.3))) as u8; 3], 1.0);
     panel.draw(canvas, |canvas| {
         hatch(canvas, panel.area());
@@ -129,7 +128,7 @@ fn draw_tags(canvas: &mut Canvas, panel: &Panel, marks: &Marks) {
         let x = (LEFT + tag.column as f64).clamp(LEFT + 12.0, RIGHT - 215.0);
         if let Some((row, free_from)) = free_from.iter_mut().find_position(|free_from| **free_from <= x) {
             let y = panel.top + (row as f64 + 0.65) * TAG_ROW;
-            canvas.dot([x, y], 7.0, tag.colour);
+            canvas.fill([x - 3.0, y - 12.0, x + 4.0, y + 12.0], tag.colour);
             let name = word(tag.class).replace('_', " ").replace("hf", "HF");
             *free_from = x + 34.0 + canvas.text([x + 13.0, y], Align::Left, &name);
         }

@@ -11,7 +11,6 @@ use crate::{
 
 /// The grey scale spans at least this, so that plain noise stays pale.
 const LEAST_RANGE_DB: f32 = 20.0;
-const MOST_RANGE_DB: f32 = 90.0;
 /// Under the median, so that a chorus is not taken for noise.
 const NOISE_QUANTILE: f64 = 0.35;
 const NOISE_ROWS: usize = 12;
@@ -77,12 +76,11 @@ pub(super) fn subtract_noise(levels: &mut [Vec<f32>], rows: usize) {
     levels.iter_mut().flat_map(|column| column.iter_mut().zip(&noise)).for_each(|(level, noise)| *level -= noise);
 }
 
-/// The levels that are white and black: the quieter noise, and all but the loudest spots.
-pub(super) fn grey_scale(levels: &[Vec<f32>]) -> [f64; 2] {
+/// The levels that are white and black: the noise, and all but the loudest spots, up to `most_db` over it.
+pub(super) fn grey_scale(levels: &[Vec<f32>], most_db: f32) -> [f64; 2] {
     let sample = || levels.iter().flatten().copied().step_by(23);
-    let loud = quantile(sample(), 0.999);
-    let white = quantile(sample(), NOISE_QUANTILE).max(loud - MOST_RANGE_DB);
-    [white, loud.max(white + LEAST_RANGE_DB)].map(f64::from)
+    let white = quantile(sample(), NOISE_QUANTILE);
+    [white, quantile(sample(), 0.999).max(white + LEAST_RANGE_DB).min(white + most_db)].map(f64::from)
 }
 
 fn quantile(values: impl Iterator<Item = f32>, share: f64) -> f32 {

@@ -81,6 +81,21 @@ impl Minutes {
         self.0.retain(|minute, _| minutes.contains(minute));
     }
 
+    /// Takes out and returns the stretches that only a doubtful clock dates, if they lie months from all the rest.
+    pub fn remove_strays(&mut self) -> Tally {
+        let is_sure = |tally: &Tally| tally.unsynchronised_s < tally.effort_s;
+        let (minutes, mut strays) =
+            (self.0.iter().map(|(minute, tally)| (*minute, *tally)).collect_vec(), Tally::default());
+        if self.0.values().any(is_sure) {
+            let stretches = minutes.chunk_by(|a, b| b.0 - a.0 <= LONGEST_PAUSE_MIN);
+            for (minute, tally) in stretches.filter(|stretch| !stretch.iter().any(|(_, t)| is_sure(t))).flatten() {
+                strays.add(tally);
+                self.0.remove(minute);
+            }
+        }
+        strays
+    }
+
     /// Each period's first minute and tally, with those between that had no effort.
     pub fn by(&self, period: Period) -> Vec<(i64, Tally)> {
         let (length, mut periods) = (period.minutes(), Vec::<(i64, Tally)>::new());

@@ -5,7 +5,7 @@ use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed
 
 #[test]
 fn a_table_of_clicks_gives_trains_and_buzzes() {
-    let table = "Train,Time (s),Buzz,Bearing (deg)\nA,1.0,0,40\nB,1.1,,\nA,1.5,1,41\nA,1.51,1,41\n";
+    let table = "Train,Time (s),Buzz,Bearing (deg)\nA,1.0,0,40\nB,1.1,,NaN\nA,1.5,1,41\nA,1.51,1,41\n";
     let sounds = parse_table(table.as_bytes()).unwrap().sounds;
     assert_eq!(
         (&sounds.trains[0].click_time_s[..], sounds.trains[1].click_bearing_deg[0]),

@@ -82,7 +82,8 @@ fn clicks_get_panels_and_a_pause_between_files_is_hatched() {
 fn time_without_effort_is_hatched_and_silence_is_not() {
     let folder = Folder::new();
     let log = Log::start("a", "2024-03-01T00:00:00Z").whistle(1, 3700.0).gap(5.0 * 3600.0, 2.0 * 3600.0).end(36_000.0);
-    folder.write_records("log.jsonl", &log.records);
+    let woken_in_1970 = Log::on_clock("b", "1970-01-01T00:00:00Z", true).end(600.0);
+    folder.write_records("log.jsonl", &[woken_in_1970.records, log.records].concat());
     folder.run("plot log.jsonl");
     let (picture, first_panel) = (Picture::read(&folder, "log.png"), 160..300);
     assert_near(picture.extent(first_panel, |pixel| pixel == HATCHING), &[0.5, 0.7, 0.0, 1.0]);

@@ -20,7 +20,7 @@ impl Log {
         Self::on_clock(run, origin, false)
     }
 
-    fn on_clock(run: &'static str, origin: &str, is_unsynchronised: bool) -> Self {
+    pub fn on_clock(run: &'static str, origin: &str, is_unsynchronised: bool) -> Self {
         let log = Self { records: Vec::new(), run, origin: origin.parse().ok(), is_unsynchronised };
         log.with(Event::Start(Box::new(Start { live: true, ..Start::default() })))
     }
