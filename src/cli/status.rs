@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             Event::Health(_) if args.json => return print(line.trim_end()),
             Event::Health(health) => lines = describe(&health),
             Event::Watch(watch) if !lines.is_empty() => {
-                lines.insert(2, row("watch", &watch.time_s.to_string()));
+                lines.insert(2, row("watch", &watch.claim));
                 return print(lines.join("\n"));
             }
             Event::Missed(missed) => return Err(Error::OverLimit(format!("the daemon refused us: {}", missed.detail))),
