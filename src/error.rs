@@ -26,7 +26,7 @@ pub enum Error {
     Device(String),
     /// One of our own threads crashed or hung.
     #[error("{0}: this is a bug in odonto")]
-    Internal(&'static str),
+    Internal(String),
 }
 
 impl Error {

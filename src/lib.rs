@@ -7,6 +7,7 @@ pub mod audio;
 pub mod error;
 pub mod event;
 pub mod load;
+mod threads;
 pub mod timeline;
 
 pub mod dsp;

@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let listening = thread::spawn(move || listener.follow());
     wait_for_either(&stop, &listening);
     if listening.is_finished() {
-        listening.join().unwrap_or(Err(Error::Internal("the listener crashed")))?;
+        listening.join().unwrap_or_else(|_| Err(Error::Internal("the listener crashed".into())))?;
     }
     // Held until the process ends, so that no line is cut short.
     std::mem::forget(out.lock());

@@ -5,18 +5,18 @@ use std::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
-    thread::{self, JoinHandle},
+    thread::JoinHandle,
 };
 
 use crossbeam_channel::Sender;
 
 use crate::{
     Result,
-    error::Context,
     load::Shedding,
     output::feed::Feed,
     pipeline::{Intake, Work},
     source::{LiveSource, Read, Status, clock::now_s},
+    threads,
 };
 
 /// When audio is waiting, this many blocks go at once, to save on waking threads.
@@ -55,8 +55,7 @@ impl Feeder {
             Arc::new(Mutex::new(Progress { source: source.status(), pulse_s: now_s(), ..Progress::default() }));
         let feeding =
             Feeding { source, intake, stages, feed, stop, progress: progress.clone(), anchor_due: 0, tracking: false };
-        let thread = thread::Builder::new().name("feeder".into()).spawn(|| feeding.run());
-        Ok(Self { progress, thread: thread.context("cannot start a thread")? })
+        Ok(Self { progress, thread: threads::spawn("feeder", || feeding.run())? })
     }
 
     pub fn progress(&self) -> MutexGuard<'_, Progress> {

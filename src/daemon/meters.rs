@@ -52,7 +52,6 @@ impl Meters {
     pub fn hear(&mut self, block: &Block) -> bool {
         self.latest = Some(block.clone());
         self.channels.iter_mut().zip(&block.channels).for_each(|(meter, channel)| meter.add(channel));
-        self.channels.iter().zip(&block.channels).any(|(meter, channel)| meter.used && channel.is_live())
     }
 
     /// Sums up what was heard since the last reading.

@@ -93,7 +93,8 @@ impl Monitor {
         match &work.input {
             Input::Audio(block) => {
                 self.audio_frames += work.audio_frames();
-                self.deaf_frames += if self.meters.hear(block) { 0 } else { work.audio_frames() };
+                self.deaf_frames += if work.is_deaf() { work.audio_frames() } else { 0 };
+                self.meters.hear(block);
                 self.noise_dbfs = work.noise_dbfs();
                 self.charge(work, progress, now_s);
             }

@@ -70,7 +70,7 @@ impl<'a> Run<'a> {
         let used: Vec<_> = detection.array.sensors(format)?.into_iter().flat_map(|sensor| sensor.channels).collect();
         let start =
             detection.start(format, input.name.clone(), matches!(input.times, Times::Live), options.config.clone());
-        start.cannot_hear.iter().for_each(|what| tracing::info!("{what}"));
+        start.cannot_hear.iter().for_each(|what| tracing::info!("this rate cannot hear {what}"));
         let (timeline, utc) = input.times.begin(&id, input.source.status().origin_s.unwrap_or_else(now_s));
         let mut run = Self {
             stop: stop.clone(),
@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
             system::notify(Notice::Alive);
         }
         if hung && self.stop.load(Relaxed) {
-            return Err(Error::Internal("the analysis has hung, so open tracks were not flushed"));
+            return Err(Error::Internal("the analysis has hung, so open tracks were not flushed".into()));
         }
         Ok(())
     }
@@ -228,10 +228,14 @@ impl<'a> Run<'a> {
         self.monitor.read_meters();
         self.report_health(&progress, true);
         if whole {
-            self.publish(Event::End(End { time_s: self.monitor.time_s(), shed: self.monitor.shed() }));
+            self.publish(Event::End(End {
+                time_s: self.monitor.time_s(),
+                shed: self.monitor.shed(),
+                ..End::default()
+            }));
         }
         self.outlets.publisher.commit();
         let outcome = whole.then(|| self.feeder.join()).flatten();
-        outcome.unwrap_or(Err(Error::Internal("the analysis crashed")))
+        outcome.unwrap_or_else(|| Err(Error::Internal("the analysis crashed".into())))
     }
 }

@@ -123,6 +123,18 @@ impl Event {
         }
     }
 
+    /// Whether this says that an animal is there. In doubt it does: so does an echo, and a revision that clears a sound.
+    pub fn is_animal(&self) -> bool {
+        let interference = match self {
+            Self::Whistle(whistle) => whistle.interference,
+            Self::ClickTrain(train) => train.interference,
+            Self::Buzz(buzz) => buzz.interference,
+            Self::Revision(revision) => revision.interference,
+            _ => return false,
+        };
+        matches!(interference, None | Some(Interference::Echo))
+    }
+
     /// When the event starts and ends, in seconds of the run.
     pub fn span_s(&self) -> Option<[f64; 2]> {
         let first_and_last = |times: &[f64]| Some([*times.first()?, *times.last()?]);

@@ -32,6 +32,10 @@ pub struct End {
     pub time_s: f64,
     /// What caps and shedding threw away in the whole run.
     pub shed: crate::load::Shed,
+    /// Stretches of a second or more in which no channel was live. Only `detect` lists them: the daemon's `health`
+    /// has `deaf_s`.
+    #[serde(default)]
+    pub deaf_spans_s: Vec<[f64; 2]>,
 }
 
 /// Time in which nothing was analysed. Gaps never overlap, and each is reported once.

@@ -1,11 +1,9 @@
 //! The stages on threads, joined in a chain by bounded channels.
 
-use std::thread;
-
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::{STAGE_NAMES, Work, stages::Stage};
-use crate::{Result, error::Context};
+use crate::{Result, threads};
 
 /// Batches that may wait between two threads.
 const QUEUE: usize = 2;
@@ -20,9 +18,9 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub(super) fn spawn(mut stages: Vec<Stage>, threads: usize) -> Result<Self> {
+    pub(super) fn spawn(mut stages: Vec<Stage>, count: usize) -> Result<Self> {
         let (input, mut output) = bounded::<Vec<Work>>(QUEUE);
-        for threads_left in (1..=threads.clamp(1, stages.len())).rev() {
+        for threads_left in (1..=count.clamp(1, stages.len())).rev() {
             let mut share: Vec<_> = stages.drain(..stages.len() / threads_left).collect();
             let (downstream, next) = bounded(QUEUE);
             let upstream = std::mem::replace(&mut output, next);
@@ -35,7 +33,7 @@ impl Relay {
                     }
                 }
             };
-            thread::Builder::new().name(name.into()).spawn(relay).context("cannot start a thread")?;
+            threads::spawn(name, relay)?;
         }
         Ok(Self { input, output })
     }

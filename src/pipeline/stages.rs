@@ -119,6 +119,11 @@ fn trains(settings: &Settings, sensor: &Sensor, ids: Ids) -> Option<Step> {
         }
         for event in &mut work.events {
             if let Event::ClickTrain(train) = event {
+                train.click_channel.iter_mut().for_each(|channel| *channel = sensor.channels[*channel]);
+                let levels = train.click_channel.iter().zip(&train.click_level_dbfs);
+                let in_water: Option<Vec<_>> =
+                    levels.map(|(&channel, &level)| calibration.in_water_db(channel, level)).collect();
+                train.click_level_db_re_1upa = in_water.filter(|levels| !levels.is_empty());
                 sensor.locate_train(train);
             }
         }

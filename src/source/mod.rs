@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod device;
+mod encoding;
 pub mod paced;
 pub mod pipe;
 pub mod recording;

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::{
     LiveSource, POLL, Read, Source, Status,
     clock::{SampleClock, now_s},
+    encoding::{Encoding, Kind},
     ring::{self, ring},
 };
-use crate::{Result, audio::Format, error::Context};
+use crate::{Result, audio::Format, error::Context, threads};
 
 /// A pipe that brings nothing for this long is no input.
 const SILENT_S: f64 = 1.0;
@@ -29,24 +30,17 @@ pub enum SampleFormat {
 
 impl SampleFormat {
     pub fn bytes(self) -> usize {
-        match self {
-            Self::S16le => 2,
-            Self::S24le => 3,
-            Self::S32le | Self::F32le => 4,
-        }
+        self.encoding().bytes
     }
 
-    fn write(self, pcm: &[u8], ring: &mut ring::Writer) {
-        fn decode<const N: usize>(pcm: &[u8], ring: &mut ring::Writer, sample: impl Fn([u8; N]) -> f32) {
-            ring.write(pcm.as_chunks().0.iter().map(|&bytes| sample(bytes)), now_s(), false);
-        }
-        let integer = |bytes| i32::from_le_bytes(bytes) as f32 / 2_147_483_648.0;
-        match self {
-            Self::S16le => decode(pcm, ring, |[low, high]| integer([0, 0, low, high])),
-            Self::S24le => decode(pcm, ring, |[low, middle, high]| integer([0, low, middle, high])),
-            Self::S32le => decode(pcm, ring, integer),
-            Self::F32le => decode(pcm, ring, f32::from_le_bytes),
-        }
+    fn encoding(self) -> Encoding {
+        let (kind, bytes) = match self {
+            Self::S16le => (Kind::Signed, 2),
+            Self::S24le => (Kind::Signed, 3),
+            Self::S32le => (Kind::Signed, 4),
+            Self::F32le => (Kind::Float, 4),
+        };
+        Encoding { kind, bytes, big_endian: false }
     }
 }
 
@@ -65,8 +59,7 @@ impl Pipe {
     pub fn open(pipe: impl io::Read + Send + 'static, format: Format, samples: SampleFormat) -> Result<Self> {
         format.validate()?;
         let (writer, reader) = ring(format);
-        let thread = thread::Builder::new().name("pipe".into());
-        let reading = thread.spawn(move || copy(pipe, writer, format, samples)).context("cannot start a thread")?;
+        let reading = threads::spawn("pipe", move || copy(pipe, writer, format, samples.encoding()))?;
         let clock = SampleClock::new(format.rate_hz);
         Ok(Self {
             format,
@@ -80,13 +73,12 @@ impl Pipe {
     }
 }
 
-fn copy(mut pipe: impl io::Read, mut ring: ring::Writer, format: Format, samples: SampleFormat) -> io::Result<()> {
-    let frame_bytes = format.channels * samples.bytes();
-    let block_bytes = format.block_frames() * frame_bytes;
-    let mut pcm = vec![0; block_bytes];
-    let mut held = 0;
+fn copy(mut pipe: impl io::Read, mut ring: ring::Writer, format: Format, encoding: Encoding) -> io::Result<()> {
+    let frame_bytes = format.channels * encoding.bytes;
+    let (mut pcm, mut held) = (vec![0; format.block_frames() * frame_bytes], 0);
+    let mut samples = Vec::new();
     while ring.has_reader() {
-        if !ring.has_room_for(block_bytes / samples.bytes()) {
+        if !ring.has_room_for(pcm.len() / encoding.bytes) {
             thread::sleep(RETRY);
             continue;
         }
@@ -97,7 +89,8 @@ fn copy(mut pipe: impl io::Read, mut ring: ring::Writer, format: Format, samples
             Err(error) => return Err(error),
         }
         let whole = held - held % frame_bytes;
-        samples.write(&pcm[..whole], &mut ring);
+        encoding.decode(&pcm[..whole], &mut samples);
+        ring.write(samples.drain(..), now_s(), false);
         pcm.copy_within(whole..held, 0);
         held -= whole;
     }

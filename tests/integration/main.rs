@@ -4,6 +4,8 @@ mod array;
 mod clicks;
 mod daemon;
 mod evaluation;
+mod pipeline;
 mod recordings;
+mod settings;
 pub mod support;
 mod whistles;

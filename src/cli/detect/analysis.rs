@@ -4,9 +4,8 @@ use crossbeam_channel::select_biased;
 
 use crate::{
     Error, Result,
-    audio::{Channel, Format},
+    audio::Format,
     event::{End, Event, GapCause, Record},
-    load::Shed,
     pipeline::{Input, Intake, Pipeline, Relay, Settings, Work},
     source::{Read, Source, recording::Stream},
     timeline::Timeline,
@@ -17,7 +16,7 @@ const BATCH_BLOCKS: usize = 16;
 /// Wide, fast recordings go in fewer blocks, to keep memory small.
 const BATCH_SAMPLES: usize = 1 << 18;
 
-/// Less flat audio than this is not worth a warning.
+/// Less flat audio than this is not worth reporting.
 const LEAST_DEAF_S: f64 = 1.0;
 
 pub(super) struct Analysis<'a> {
@@ -27,9 +26,9 @@ pub(super) struct Analysis<'a> {
     relay: Relay,
     /// The batch that waits for room in the relay. Empty once all are in.
     next: Vec<Work>,
-    shed: Shed,
-    /// Audio in which every channel was constant.
-    deaf_s: f64,
+    /// The `end` event so far.
+    end: End,
+    deaf_since_s: Option<f64>,
     ended: bool,
 }
 
@@ -51,8 +50,8 @@ impl<'a> Analysis<'a> {
             feed,
             relay,
             next,
-            shed: Shed::default(),
-            deaf_s: 0.0,
+            end: End::default(),
+            deaf_since_s: None,
             ended: false,
         })
     }
@@ -93,36 +92,33 @@ impl<'a> Analysis<'a> {
 
     fn collect(&mut self, work: Work, step: &mut Step) {
         let format = self.stream.format;
-        let time_s = format.seconds(work.until);
-        match &work.input {
-            Input::Audio(block) => {
-                let block_s = format.seconds(block.frames() as u64);
-                step.audio_s += block_s;
-                self.deaf_s += if block.channels.iter().any(Channel::is_live) { 0.0 } else { block_s };
-            }
-            Input::Gap(_) => {}
-            Input::End => self.ended = true,
+        step.audio_s += format.seconds(work.audio_frames());
+        if work.is_deaf() {
+            self.deaf_since_s.get_or_insert(self.end.time_s);
+        } else if let Some(since_s) =
+            self.deaf_since_s.take().filter(|since_s| self.end.time_s - since_s >= LEAST_DEAF_S)
+        {
+            self.end.deaf_spans_s.push([since_s, self.end.time_s]);
         }
-        self.shed += work.load.shed;
+        self.end.time_s = format.seconds(work.until);
+        self.end.shed += work.load.shed;
+        self.ended = matches!(work.input, Input::End);
         step.records.extend(work.into_findings().map(|finding| finding.stamp(&self.timeline)));
-        if self.ended && self.deaf_s >= LEAST_DEAF_S {
-            tracing::warn!(
-                "{}: every channel is flat for {:.0} s, so nothing could be heard",
-                self.stream.name(),
-                self.deaf_s
-            );
-        }
         if self.ended {
-            step.records.push(self.timeline.stamp(Event::End(End { time_s, shed: self.shed })));
+            let deaf_s: f64 = self.end.deaf_spans_s.iter().map(|[from_s, to_s]| to_s - from_s).sum();
+            if deaf_s > 0.0 {
+                tracing::warn!(
+                    "{}: every channel is flat for {deaf_s:.0} s, so nothing could be heard",
+                    self.stream.name()
+                );
+            }
+            step.records.push(self.timeline.stamp(Event::End(std::mem::take(&mut self.end))));
         }
     }
 }
 
 pub(super) fn crashed(stream: &Stream) -> Error {
-    Error::Unsupported(format!(
-        "the analysis of {} crashed, so the results stop short: please report this",
-        stream.name()
-    ))
+    Error::Internal(format!("the analysis of {} crashed, so the results stop short", stream.name()))
 }
 
 struct Feed {

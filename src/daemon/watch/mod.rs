@@ -13,7 +13,7 @@ use self::hindrance::{Hindrance, Inspector};
 use crate::{
     Result,
     error::require_within,
-    event::{Event, GapCause, Health, Interference, Reset, Start, Watch, WatchState, round},
+    event::{Event, GapCause, Health, Reset, Start, Watch, WatchState, round},
 };
 
 /// How long the state stays `animal` after a report.
@@ -96,7 +96,7 @@ impl Watchkeeper {
                 self.hinder(Hindrance::new(Reset::Gap, "audio was lost"))
             }
             Event::End(_) => self.hinder(Hindrance::new(Reset::NoInput, "the run has ended")),
-            _ if is_animal(event) => self.hear_animal(event.span_s().map_or(self.now_s, |[_, end_s]| end_s)),
+            _ if event.is_animal() => self.hear_animal(event.span_s().map_or(self.now_s, |[_, end_s]| end_s)),
             _ => {}
         }
         (matches!(event, Event::Health(_)) || summary(self) != before).then(|| self.report())
@@ -174,18 +174,6 @@ impl Watchkeeper {
             }
         }
     }
-}
-
-/// In doubt a sound is an animal, whatever its class. So is an echo, and a sound that is judged again and cleared.
-fn is_animal(event: &Event) -> bool {
-    let interference = match event {
-        Event::Whistle(whistle) => whistle.interference,
-        Event::ClickTrain(train) => train.interference,
-        Event::Buzz(buzz) => buzz.interference,
-        Event::Revision(revision) => revision.interference,
-        _ => return false,
-    };
-    matches!(interference, None | Some(Interference::Echo))
 }
 
 /// Edges are rounded inward, so that no more is claimed than was searched.

@@ -14,7 +14,7 @@ use crate::{
     Result,
     audio::{Block, Format, History},
     error::require_within,
-    event::{Event, Interference},
+    event::Event,
 };
 
 /// How long after its start a detection may arrive, and still get its whole pre-roll.
@@ -103,13 +103,9 @@ impl Clipper {
 
     /// Asks for the audio round an event, if it is an animal's.
     pub fn keep(&mut self, event: &Event, cuts: &mut Vec<Cut>) {
-        let interference = match event {
-            Event::Whistle(whistle) => whistle.interference,
-            Event::ClickTrain(train) => train.interference,
-            Event::Buzz(buzz) => buzz.interference,
-            _ => return,
-        };
-        if let (None | Some(Interference::Echo), Some([start_s, end_s])) = (interference, event.span_s()) {
+        if let Some([start_s, end_s]) =
+            event.span_s().filter(|_| event.is_animal() && !matches!(event, Event::Revision(_)))
+        {
             let start = self.format.frames(start_s - self.settings.pre_roll_s).max(self.history.span().start);
             let end = self.format.frames(end_s + self.settings.post_roll_s);
             let carries_on = self.open && (self.series_start..=self.clip.end).contains(&start);

@@ -1,6 +1,6 @@
 //! The thread that writes clips. When the disk cannot keep up, clips are dropped, and nothing else waits.
 
-use std::{fs, io::BufWriter, ops::Range, path::PathBuf, sync::Arc, thread, time::Duration};
+use std::{fs, io::BufWriter, ops::Range, path::PathBuf, sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use hound::{SampleFormat, WavSpec, WavWriter};
@@ -13,8 +13,8 @@ use super::{
 use crate::{
     Result,
     audio::{Block, Format},
-    error::Context,
     event::{Clip, Event},
+    threads,
     timeline::Timeline,
 };
 
@@ -39,7 +39,7 @@ impl ClipWriter {
             to_write.iter().for_each(|(cut, utc)| scribe.take(cut, utc));
             scribe.take(Cut::Close, None);
         };
-        thread::Builder::new().name("clips".into()).spawn(write).context("cannot start a thread")?;
+        threads::spawn("clips", write)?;
         Ok(Self { format, store, cuts, finished })
     }
 

@@ -62,7 +62,10 @@ impl Run {
         match &record.event {
             Event::Start(start) => (self.is_live, self.proof) = (start.live, self.proof.or(Some(Proof::default()))),
             Event::Health(health) => self.add_health(health),
-            Event::End(end) => self.vouch(end.time_s),
+            Event::End(end) => {
+                self.lost.extend(&end.deaf_spans_s);
+                self.vouch(end.time_s);
+            }
             Event::Missed(missed) if missed.unstored_s.is_none() => self.has_hole = true,
             Event::Gap(_) | Event::Missed(_) => self.lost.extend(span_s),
             Event::Whistle(whistle) => {

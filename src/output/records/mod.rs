@@ -49,23 +49,6 @@ pub fn read_settled(path: &Path) -> Result<Records> {
     Ok(Box::new(settle(read(path)?)))
 }
 
-/// The journal's files, oldest first.
-fn segments(state_dir: &Path) -> Result<Vec<PathBuf>> {
-    let (journal, name) = (state_dir.join("journal"), state_dir.display());
-    let format = fs::read_to_string(journal.join("FORMAT"))
-        .context(format_args!("{name} is not a state directory, since journal/FORMAT cannot be read"))?;
-    if !format.trim().parse().is_ok_and(|format: u32| format <= JOURNAL_FORMAT) {
-        let format = format.trim().escape_debug();
-        return Err(Error::Unsupported(format!("the journal in {name} has format `{format}`: use a newer odonto")));
-    }
-    let mut files: Vec<_> = fs::read_dir(&journal)
-        .and_then(|entries| entries.map_ok(|entry| entry.path()).collect())
-        .context(format_args!("cannot list {}", journal.display()))?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
-    files.sort();
-    Ok(files)
-}
-
 struct Lines<R> {
     reader: R,
     name: String,

@@ -20,7 +20,7 @@ use interprocess::local_socket::tokio::{Listener, prelude::*};
 use tokio::{sync::Semaphore, task::JoinSet, time};
 
 use super::{feed::Feed, journal::Segments};
-use crate::{Result, error::Context, source::clock::now_s};
+use crate::{Result, error::Context, source::clock::now_s, threads};
 
 /// More subscribers than this are refused.
 pub const MAX_SUBSCRIBERS: usize = 256;
@@ -49,12 +49,12 @@ impl Socket {
         let pulse_s = Arc::new(AtomicU64::new(now_s() as u64));
         let hall = Hall { feed, journal, seats: Semaphore::new(MAX_SUBSCRIBERS) };
         let accepting = accept(self.listener, Arc::new(hall), pulse_s.clone());
-        let thread = thread::Builder::new().name("socket".into()).spawn(move || {
+        let thread = threads::spawn("socket", move || {
             self.runtime.block_on(accepting);
             // A replay may be stuck on a stalled disk.
             self.runtime.shutdown_background();
         });
-        Ok(Server { thread: thread.context("cannot start a thread")?, pulse_s })
+        Ok(Server { thread: thread?, pulse_s })
     }
 }
 

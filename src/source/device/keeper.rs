@@ -12,8 +12,8 @@ use super::{Signals, capture, catalogue};
 use crate::{
     Result,
     audio::Format,
-    error::Context,
     source::{Settings, ring},
+    threads,
 };
 
 const FIRST_BACK_OFF: Duration = Duration::from_millis(125);
@@ -44,8 +44,7 @@ impl Keeper {
         let (sender, attempts) = bounded(0);
         let id = Arc::new(OnceLock::new());
         let (settings, pinned) = (settings.clone(), id.clone());
-        let thread = thread::Builder::new().name("keeper".into());
-        thread.spawn(move || keep(&settings, &pinned, &sender)).context("cannot start a thread")?;
+        threads::spawn("keeper", move || keep(&settings, &pinned, &sender))?;
         Ok(Self { attempts, id })
     }
 

@@ -9,9 +9,10 @@ use byteorder::{BE, ByteOrder, LE};
 use super::{
     file::{Header, Storage},
     metadata::{self, Metadata},
-    pcm::{Encoding, Kind, Layout},
+    pcm::Layout,
 };
 use crate::audio::Format;
+use crate::source::encoding::{Encoding, Kind};
 
 /// Some programs leave a few bytes of their own after the last chunk. More than this is taken for audio.
 const LONGEST_TRAILER: u64 = 4096;
