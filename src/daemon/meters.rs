@@ -48,8 +48,7 @@ impl Meters {
         }
     }
 
-    /// Returns whether any channel that detection uses had signal.
-    pub fn hear(&mut self, block: &Block) -> bool {
+    pub fn hear(&mut self, block: &Block) {
         self.latest = Some(block.clone());
         self.channels.iter_mut().zip(&block.channels).for_each(|(meter, channel)| meter.add(channel));
     }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use super::STAGE_NAMES;
 use crate::{
     array::Sensor,
-    audio::{Block, Blocker, Format},
+    audio::{Block, Blocker, Channel, Format},
     click::Clicks,
     event::{Event, Gap, GapCause, Record},
     load::{Load, Shedding},
@@ -61,6 +61,13 @@ impl Work {
             Input::Audio(block) => block.frames() as u64,
             Input::Gap(_) | Input::End => 0,
         }
+    }
+
+    /// Whether this is audio in which no channel that detection uses has signal.
+    pub fn is_deaf(&self) -> bool {
+        self.sensors
+            .iter()
+            .all(|sensor| sensor.block.as_ref().is_some_and(|block| !block.channels.iter().any(Channel::is_live)))
     }
 
     /// The noise in the whistle and click bands, each on the noisiest sensor.

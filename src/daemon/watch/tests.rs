@@ -1,6 +1,6 @@
 use super::*;
 use crate::{
-    event::{Buzz, ChannelHealth, ClickTrain, End, Fault, FaultKind, Gap, Revision, State, Whistle},
+    event::{Buzz, ChannelHealth, ClickTrain, End, Fault, FaultKind, Gap, Interference, Revision, State, Whistle},
     load::Shedding,
 };
 

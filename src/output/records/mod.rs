@@ -3,9 +3,9 @@
 mod settle;
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, BufRead, BufReader, Read},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use itertools::Itertools;
@@ -13,14 +13,13 @@ use serde::Deserialize;
 
 pub use settle::settle;
 
+use super::journal::Segments;
 use crate::{
     Error, Result,
     error::Context,
     event::{Event, Record},
 };
 
-/// The newest layout of a journal, as its `FORMAT` file states it.
-pub const JOURNAL_FORMAT: u32 = 1;
 /// Far longer than any event. It bounds memory when the input is not text.
 const LONGEST_LINE: u64 = 64 << 20;
 
@@ -36,7 +35,10 @@ pub fn read(path: &Path) -> Result<Records> {
     if !path.is_dir() {
         return Ok(Box::new(Lines::open(path, false)?));
     }
-    let segments = segments(path)?.into_iter().map(|segment| Lines::open(&segment, true));
+    let journal = Segments::in_state_dir(path);
+    journal.check_format()?;
+    let firsts = journal.list().context(format_args!("cannot list {}", journal.folder().display()))?;
+    let segments = firsts.into_iter().map(move |first_seq| Lines::open(&journal.path(first_seq), true));
     // The daemon may retire its oldest segment between our listing and our reading.
     let present = segments.filter(
         |segment| !matches!(segment, Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound),
