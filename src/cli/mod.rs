@@ -25,9 +25,9 @@ use std::{
 };
 
 use clap::{Parser, Subcommand};
-use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+use tracing_subscriber::{EnvFilter, filter::LevelFilter, prelude::*};
 
-use crate::{Result, error::Context};
+use crate::{Result, daemon::system, error::Context};
 
 /// Listens to hydrophones and reports toothed whales as they call.
 #[derive(Parser)]
@@ -90,14 +90,19 @@ fn print(answer: impl Display) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// A service logs straight to systemd's journal, which then knows a warning from a note.
 fn start_log() {
     let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
-    tracing_subscriber::fmt()
-        .with_env_filter(filter.add_directive("symphonia=off".parse().expect("a valid directive")))
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
+    let journal = system::logs_to_journal().then(tracing_journald::layer).and_then(Result::ok);
+    let standard_error = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
         .with_target(false)
         .without_time()
-        .log_internal_errors(false)
+        .log_internal_errors(false);
+    tracing_subscriber::registry()
+        .with(filter.add_directive("symphonia=off".parse().expect("a valid directive")))
+        .with(journal.is_none().then_some(standard_error))
+        .with(journal)
         .init();
 }

@@ -41,6 +41,11 @@ pub fn is_service() -> bool {
     std::env::var_os("NOTIFY_SOCKET").is_some()
 }
 
+/// A desktop's terminals may inherit `JOURNAL_STREAM` too, so it counts only in a service.
+pub fn logs_to_journal() -> bool {
+    is_service() && std::env::var_os("JOURNAL_STREAM").is_some()
+}
+
 #[cfg(target_os = "linux")]
 mod platform {
     use sd_notify::NotifyState;
