@@ -2,6 +2,7 @@
 
 mod click;
 mod whistle;
+mod whole;
 
-criterion::criterion_group!(benches, whistle::bench, click::bench);
+criterion::criterion_group!(benches, whistle::bench, click::bench, whole::bench);
 criterion::criterion_main!(benches);

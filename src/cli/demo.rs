@@ -26,7 +26,7 @@ const SPACING_M: f64 = 0.5;
 #[derive(clap::Args)]
 pub struct Args {
     /// What to simulate
-    #[arg(long, value_name = "NAME", default_value = "encounter", hide_possible_values = true)]
+    #[arg(default_value = "encounter")]
     scene: Named,
     /// Stop after this much of the scene [default: go on until Ctrl-C]
     #[arg(long, value_name = "SECONDS")]

@@ -18,7 +18,6 @@ fn a_paced_file_gives_what_detect_gives_and_stores_nothing() {
     let site = Site::new();
     stdout_of(&mut site.odonto(&[
         "simulate",
-        "--scene",
         "busy",
         "--duration",
         "4",
