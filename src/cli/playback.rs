@@ -79,6 +79,11 @@ pub fn read_sounds(path: &Path, recording: Option<&Path>) -> Result<Annotations>
     }
 }
 
+pub fn is_json_lines(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["jsonl", "ndjson", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
 fn read_events(path: &Path, recording: Option<&Path>) -> Result<Detections> {
     let name = recording.and_then(Path::file_name);
     let (mut origins, mut events, mut has_others) = (Vec::new(), Vec::new(), false);

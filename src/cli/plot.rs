@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{
-    playback::{play, read_sounds},
+    playback::{is_json_lines, play, read_sounds},
     summary::Dates,
     values::{band_hz, number_within},
 };
@@ -95,9 +95,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     file::check(&output, args.force)?;
 
-    let is_json =
-        input.extension().is_some_and(|e| ["jsonl", "ndjson", "json"].iter().any(|x| e.eq_ignore_ascii_case(x)));
-    let is_events = is_json || input == Path::new("-") || input.join("journal").is_dir();
+    let is_events = is_json_lines(input) || input == Path::new("-") || input.join("journal").is_dir();
     let name = name.to_string_lossy();
     let figure = if is_events { draw_presence(&args, &name) } else { draw_recording(&args, &name) }?;
     let out = BufWriter::new(file::create(&output, args.force)?);

@@ -158,7 +158,7 @@ fn encode<const N: usize>(samples: &[f32], bytes: &mut [u8], code: impl Fn(f32) 
 fn integer<const N: usize>(sample: f32) -> [u8; N] {
     let half_step = (1 << (32 - 8 * N)) / 2;
     let bytes = ((sample * 2_147_483_648.0) as i32).saturating_add(half_step).to_le_bytes();
-    std::array::from_fn(|index| bytes[4 - N + index])
+    *bytes.last_chunk().expect("at most four bytes")
 }
 
 type Setter = fn(Train, f64) -> Train;

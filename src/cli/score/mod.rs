@@ -16,7 +16,7 @@ use walkdir::WalkDir;
 
 use self::report::{Report, Score};
 use super::{
-    playback::{play, read_sounds},
+    playback::{is_json_lines, play, read_sounds},
     values::{band_hz, number_within},
 };
 use crate::{
@@ -89,9 +89,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
 /// Returns why some could not be scored.
 fn score_recordings(args: &Args, settings: &Settings, report: &mut Report) -> Result<Vec<Error>> {
     let (recordings, mut skipped) = recordings(&args.paths, &TimeHints::default())?;
-    if let Some(truth) = args.truth.as_ref().filter(|truth| !truth.is_dir() && recordings.len() > 1) {
-        let truth = truth.display();
-        return Err(Error::Unsupported(format!("{truth} is the truth of one recording: for several, name a folder")));
+    // Only `detect`'s output says which recording each sound is in.
+    let mut per_recording = args.truth.iter().chain(args.detections.iter().filter(|path| !is_json_lines(path)));
+    if let Some(file) = per_recording.find(|path| !path.is_dir() && recordings.len() > 1) {
+        let file = file.display();
+        return Err(Error::Unsupported(format!("{file} serves one recording: for several, name a folder")));
     }
     let truths = Shelf::new(args.truth.as_deref(), &TRUTH_SUFFIXES);
     let detections = args.detections.as_deref().map(|path| Shelf::new(Some(path), &DETECTION_SUFFIXES));
@@ -119,7 +121,7 @@ impl Args {
     ) -> Result<Score> {
         let path = recording.path.clone();
         recording.format.validate()?;
-        let mut ridges = Ridges::new(recording.format, &truth.sounds.whistles, self.snap);
+        let mut ridges = Ridges::new(recording.format, truth.sounds.whistles, self.snap);
         let settings = given.is_none().then_some(settings);
         let hear = |start, samples: &[f32]| ridges.hear(start, samples);
         let found = play(Arc::new(recording).samples()?, 0..u64::MAX, settings, hear)?.collect::<Result<_>>()?;

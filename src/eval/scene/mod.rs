@@ -11,6 +11,7 @@
 //! assert_eq!(scene.truth().buzzes[0].start_s, 3.0);
 //! ```
 
+mod clicker;
 mod named;
 mod pulse;
 mod render;

@@ -2,6 +2,7 @@
 
 use std::{cell::RefCell, f64::consts::TAU};
 
+use multiversion::multiversion;
 use rand::RngExt;
 use rustfft::{FftPlanner, num_complex::Complex};
 
@@ -130,9 +131,14 @@ impl Wavelet {
         let early = amplitude as f32 - late;
         let first = position.ceil() as isize - (self.rows[0].len() / 2) as isize;
         let (into, from) = (first.max(0) as usize, (-first).max(0) as usize);
-        let taps = self.rows[row].iter().zip(&self.rows[row + 1]).skip(from);
-        for (sample, (a, b)) in samples.iter_mut().skip(into).zip(taps) {
-            *sample += early * a + late * b;
-        }
+        let taps = |row: usize| self.rows[row].get(from..).unwrap_or_default();
+        add_blend(samples.get_mut(into..).unwrap_or_default(), (early, taps(row)), (late, taps(row + 1)));
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn add_blend(samples: &mut [f32], (early, a): (f32, &[f32]), (late, b): (f32, &[f32])) {
+    for (sample, (a, b)) in samples.iter_mut().zip(a.iter().zip(b)) {
+        *sample += early * a + late * b;
     }
 }

@@ -109,7 +109,9 @@ impl Renderer {
         for channel in &mut self.tile.channels {
             for (samples, rms) in channel.as_chunks_mut::<4>().0.iter_mut().zip(rms.as_chunks::<4>().0) {
                 let bits = self.rng.next_u64();
-                *samples = std::array::from_fn(|i| gaussian[usize::from((bits >> (16 * i)) as u16)] * rms[i]);
+                for (index, (sample, rms)) in samples.iter_mut().zip(rms).enumerate() {
+                    *sample = gaussian[usize::from((bits >> (16 * index)) as u16)] * rms;
+                }
             }
         }
     }

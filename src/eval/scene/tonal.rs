@@ -1,6 +1,6 @@
 //! Whistles, sonar pings and steady tones.
 
-use std::{array, sync::Arc};
+use std::sync::Arc;
 
 use multiversion::multiversion;
 
@@ -181,7 +181,7 @@ impl Voice for Partial {
                 let end = at(index as f64 + 1.0);
                 if start.1 + end.1 > 0.0 {
                     let cycles = [start.0, at(index as f64 + 0.5).0, end.0];
-                    add_chirp(segment, cycles, [start.1, end.1].map(|share| (share * peak) as f32));
+                    add_chirp(segment, cycles, [(start.1 * peak) as f32, (end.1 * peak) as f32]);
                 }
                 start = end;
             }
@@ -195,8 +195,8 @@ impl Voice for Partial {
 fn add_chirp(segment: &mut [f32; SEGMENT], [start, middle, end]: [f64; 3], [first, last]: [f32; 2]) {
     let bend = 2.0 * (start - 2.0 * middle + end);
     let (phase, slope, bend) = (start.fract() as f32, (end - start - bend) as f32, bend as f32);
-    let progress: [f32; SEGMENT] = array::from_fn(|index| index as f32 / SEGMENT as f32);
-    for (sample, x) in segment.iter_mut().zip(progress) {
+    for (index, sample) in segment.iter_mut().enumerate() {
+        let x = index as i32 as f32 / SEGMENT as f32;
         *sample += (first + (last - first) * x) * cos_of_cycles(phase + x * (slope + x * bend));
     }
 }
@@ -206,5 +206,6 @@ fn add_chirp(segment: &mut [f32; SEGMENT], [start, middle, end]: [f64; 3], [firs
 fn cos_of_cycles(cycles: f32) -> f32 {
     let x = std::f32::consts::TAU * (0.25 - (cycles - cycles.round_ties_even()).abs());
     let square = x * x;
-    x * (1.0 + square * (-1.0 / 6.0 + square * (1.0 / 120.0 + square * (-1.0 / 5040.0 + square / 362_880.0))))
+    let tail = -1.0 / 5040.0 + square * (1.0 / 362_880.0);
+    x * (1.0 + square * (-1.0 / 6.0 + square * (1.0 / 120.0 + square * tail)))
 }

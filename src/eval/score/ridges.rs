@@ -39,11 +39,15 @@ struct Tracer {
 
 impl Ridges {
     /// With `snap`, each point also moves to the strongest bin within 500 Hz.
-    pub fn new(format: Format, whistles: &[Whistle], snap: bool) -> Self {
+    pub fn new(format: Format, whistles: Vec<Whistle>, snap: bool) -> Self {
         let framer = Framer::new(format, FRAME_S, HOP_S, Window::Hamming);
-        let blank = |drawn: &Whistle| Whistle { id: drawn.id, interference: drawn.interference, ..Whistle::default() };
-        let in_order = whistles.iter().filter(is_contour).sorted_by(|a, b| a.time_s[0].total_cmp(&b.time_s[0]));
-        let contours = in_order.map(|drawn| (drawn.clone(), blank(drawn))).collect();
+        let with_blank = |drawn: Whistle| {
+            let blank = Whistle { id: drawn.id, interference: drawn.interference, ..Whistle::default() };
+            (drawn, blank)
+        };
+        let drawn = whistles.into_iter().filter(|whistle| is_contour(&whistle));
+        let in_order = drawn.sorted_by(|a, b| a.time_s[0].total_cmp(&b.time_s[0]));
+        let contours = in_order.map(with_blank).collect();
         Self { tracer: Tracer { bin_hz: framer.bin_hz(), snap, frames: VecDeque::new(), fresh: 0, contours }, framer }
     }
 

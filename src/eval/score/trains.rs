@@ -3,6 +3,7 @@
 use std::{collections::HashMap, ops::AddAssign, ops::Range};
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::{Mean, covered, overlaps};
 use crate::{
@@ -61,11 +62,11 @@ impl TrainScore {
             let matches = board.matches(train);
             score.add_train(train, &matches, &mut board);
             for &click in matches.iter().flatten() {
-                board.clicks[click].holder = Some(number);
+                board.clicks[click].holders.push(number);
             }
         }
         for (last, next) in board.clicks.iter().tuple_windows().filter(|(last, next)| last.animal == next.animal) {
-            score.links(next.in_buzz).recall.add(last.holder.is_some() && last.holder == next.holder);
+            score.links(next.in_buzz).recall.add(last.holders.iter().any(|train| next.holders.contains(train)));
         }
         board.buzzes.iter().for_each(|clicks| score.add_buzz(&board.clicks[clicks.clone()]));
         score.add_buzz_events(truth, found);
@@ -96,9 +97,9 @@ impl TrainScore {
     }
 
     fn add_buzz(&mut self, clicks: &[TrueClick]) {
-        let held = clicks.iter().filter_map(|click| click.holder).counts();
+        let held = clicks.iter().flat_map(|click| click.holders.iter().dedup()).counts();
         let share = |count: usize| count as f64 / clicks.len() as f64;
-        let is_found = share(held.values().sum()) >= FOUND_SHARE;
+        let is_found = share(clicks.iter().filter(|click| !click.holders.is_empty()).count()) >= FOUND_SHARE;
         self.buzzes_found.add(is_found);
         self.buzzes_whole.add(held.values().any(|&count| share(count) >= WHOLE_SHARE));
         if is_found {
@@ -161,8 +162,8 @@ struct TrueClick {
     bearing_deg: Option<f64>,
     animal: usize,
     in_buzz: bool,
-    /// The detected train that has it.
-    holder: Option<usize>,
+    /// The detected trains that have it.
+    holders: SmallVec<[usize; 2]>,
     /// Whether a detected link has led to it.
     is_linked: bool,
 }
@@ -201,7 +202,7 @@ impl Board {
                 bearing_deg: bearing_deg(train, index),
                 animal: self.animals.len(),
                 in_buzz: false,
-                holder: None,
+                holders: SmallVec::new(),
                 is_linked: false,
             }
         }));

@@ -35,7 +35,8 @@ impl Axis {
     pub fn decades(label: &str, range: [f64; 2]) -> Self {
         let factors: &[f64] = if range[1] - range[0] < 2.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let values = iproduct!(-3..=9, factors).map(|(exponent, factor)| factor * 10_f64.powi(exponent));
-        let ticks = values.map(|value| (value.log10(), value.to_string()));
+        let ticks = values
+            .map(|value| (value.log10(), if value < 1e4 { value.to_string() } else { format!("{}k", value / 1e3) }));
         Self { label: label.into(), range, ticks: ticks.filter(|(at, _)| (range[0]..=range[1]).contains(at)).collect() }
     }
 
@@ -44,14 +45,10 @@ impl Axis {
         let least = (range[1] - range[0]) / 10.0;
         let step = CLOCK_STEPS.into_iter().map(|step| step as f64).find(|&step| step >= least);
         let step = step.unwrap_or_else(|| 1440.0 * round_step(least / 1440.0));
-        let pattern = match range[1] - range[0] {
-            ..=1440.0 => "%H:%M",
-            _ if step < 1440.0 => "%-d %b %H:%M",
-            ..=400_000.0 => "%-d %b",
-            _ => "%Y-%m-%d",
-        };
+        let date = if range[1] - range[0] < 400_000.0 { "%-d %b" } else { "%Y-%m-%d" };
+        let pattern = |minute: f64| if minute % 1440.0 == 0.0 { date } else { "%H:%M" };
         let label = format!("UTC, from {}", clock_text(range[0], "%Y-%m-%d %H:%M"));
-        Self::with_ticks(label, range, step, |minute| clock_text(minute, pattern))
+        Self::with_ticks(label, range, step, |minute| clock_text(minute, pattern(minute)))
     }
 
     fn with_ticks(label: impl Into<String>, range: [f64; 2], step: f64, text: impl Fn(f64) -> String) -> Self {

@@ -19,6 +19,8 @@ const DOT_RADIUS: f64 = 3.2;
 const BUZZ: Colour = [250, 240, 170];
 /// Trains' classes are named in two rows of this height, over the highest level.
 const TAG_ROW: f64 = 30.0;
+/// Of more trains than this, the few that could be named would mislead.
+const MOST_TAGS: usize = 40;
 
 /// How a spectrogram is shown.
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,7 +126,12 @@ fn draw_scatter(canvas: &mut Canvas, panel: &Panel, quantity: Quantity, marks: &
 /// Names each train's class where it starts, as far as there is room.
 fn draw_tags(canvas: &mut Canvas, panel: &Panel, marks: &Marks) {
     let mut free_from = [LEFT; 2];
-    for tag in marks.tags.iter().filter(|tag| tag.class != Class::Unknown).sorted_by_key(|tag| tag.column) {
+    for tag in marks
+        .tags
+        .iter()
+        .filter(|tag| tag.class != Class::Unknown && marks.tags.len() <= MOST_TAGS)
+        .sorted_by_key(|tag| tag.column)
+    {
         let x = (LEFT + tag.column as f64).clamp(LEFT + 12.0, RIGHT - 215.0);
         if let Some((row, free_from)) = free_from.iter_mut().find_position(|free_from| **free_from <= x) {
             let y = panel.top + (row as f64 + 0.65) * TAG_ROW;

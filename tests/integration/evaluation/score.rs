@@ -73,7 +73,7 @@ fn the_audio_decides_what_is_expected_and_snapping_finds_the_peak() {
         ..whistle.clone()
     };
     for (snap, deviation_hz) in [(false, 299.0..301.0), (true, 0.0..50.0)] {
-        let mut ridges = Ridges::new(MONO, &exact.iter().map(off).collect::<Vec<_>>(), snap);
+        let mut ridges = Ridges::new(MONO, exact.iter().map(off).collect(), snap);
         scene.render().chunks(5000).zip((0..).step_by(5000)).for_each(|(samples, start)| ridges.hear(start, samples));
         let score = score(ridges.finish(), &exact);
         assert_mean(score.recall, 2, 1.0);
@@ -154,6 +154,7 @@ fn a_corpus_with_silbido_files_apart_from_its_audio_gives_table_iii() {
 
     folder.refuses("score audio", "cannot score audio");
     folder.refuses("score audio --truth marks/common/a.bin", "name a folder");
+    folder.refuses("score audio --truth marks --detections marks/common/a.bin", "name a folder");
     folder.write("bad.csv", "id,time_s,freq_hz\n1,soon,9000\n");
     folder.refuses("score audio/common/a.wav --truth bad.csv", "bad.csv: line 2");
 }

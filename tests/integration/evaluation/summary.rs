@@ -180,16 +180,28 @@ fn clocks_that_are_wrong_step_or_are_absent_lose_no_effort() {
 fn a_state_directory_is_found_through_the_environment() {
     let folder = Folder::new();
     folder.write("state/journal/FORMAT", "1\n");
-    folder.write_records("state/journal/1.jsonl", &Log::start("a", NOON).end(120.0).records);
+    folder.write_records("state/journal/00000000000000000001.jsonl", &Log::start("a", NOON).end(120.0).records);
     let table = crate::support::stdout_of(folder.command("summary").env("ODONTO_STATE_DIR", "state"));
     assert!(table.contains("Effort: 2.0 min"), "{table}");
     folder.refuses("summary --state-dir .", "not a state directory");
 }
 
 #[test]
+fn the_daemons_journal_sums_up_as_detects_output_does() {
+    let folder = Folder::new();
+    folder.run("simulate -d 6 --rate 48000 --channels 1 -o 20240301T115957Z.wav");
+    folder.run("detect . -o found.jsonl");
+    folder.run("run --input 20240301T115957Z.wav --speed 6 --state-dir state --socket state.sock");
+    let [stored, detected] = ["state", "found.jsonl"].map(|events| folder.json(&format!("summary {events} --by hour")));
+    for hours in [stored, detected] {
+        let figures = [0, 1].map(|hour| json!([hours[hour]["effort_min"], hours[hour]["whistle_dpm"]]));
+        assert_eq!(figures, [json!([0.05, 1]), json!([0.05, 1])], "{hours}");
+    }
+}
+
+#[test]
 fn absurd_times_are_refused_at_once() {
-    let mut log = Log::start("a", "").end(1e15);
-    folder_of([log]).refuses("summary log.jsonl", "ten years");
-    log = Log::start("a", NOON).end(60.0);
+    folder_of([Log::start("a", "").end(1e15)]).refuses("summary log.jsonl", "ten years");
+    let log = Log::start("a", NOON).end(60.0);
     folder_of([log]).refuses("summary log.jsonl --since 2024-03-02 --until 2024-03-01", "--until");
 }
