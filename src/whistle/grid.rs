@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::{Picker, Settings};
 use crate::dsp::spectral::fast_size;
 
+/// Bins kept on either side of the band, so that a peak at its edge has surroundings.
+const MARGIN_BINS: usize = 8;
+
 /// Row `r` averages `frames_per_row` frames, the first of which starts at sample `r * row_samples()`.
 #[derive(Clone, Debug)]
 pub struct Grid {
@@ -12,7 +15,9 @@ pub struct Grid {
     pub frame_samples: usize,
     pub hop_samples: usize,
     pub frames_per_row: usize,
-    /// The bins in which peaks are sought. Each has a neighbour on either side.
+    /// The bins that a row holds: the band and its margins.
+    pub bins: Range<usize>,
+    /// The indices into a row at which peaks are sought. Each has a neighbour on either side.
     pub band: Range<usize>,
 }
 
@@ -28,12 +33,15 @@ impl Grid {
             Picker::Ridge => (settings.frame_ms / 2.0 / settings.hop_ms).round() as usize,
             Picker::Threshold => 1,
         };
+        let band = bin(low_hz).max(1)..(bin(high_hz) + 1).min(frame_samples / 2);
+        let bins = band.start.saturating_sub(MARGIN_BINS)..(band.end + MARGIN_BINS).min(frame_samples / 2 + 1);
         Some(Self {
             rate_hz,
             frame_samples,
             hop_samples: ((settings.hop_ms / 1000.0 * rate_hz).round() as usize).min(frame_samples),
             frames_per_row: frames_per_row.max(1),
-            band: bin(low_hz).max(1)..(bin(high_hz) + 1).min(frame_samples / 2),
+            band: band.start - bins.start..band.end - bins.start,
+            bins,
         })
     }
 
@@ -65,7 +73,7 @@ impl Grid {
         ((seconds / self.row_s()).round() as u64).max(1)
     }
 
-    pub fn bins(&self, hz: f64) -> f32 {
+    pub fn hz_as_bins(&self, hz: f64) -> f32 {
         (hz / self.bin_hz()) as f32
     }
 }

@@ -22,6 +22,11 @@ pub fn decibels(power: f32) -> f32 {
     10.0 * LOG10_E * fast_ln(power + SILENCE)
 }
 
+/// The inverse of [`decibels`].
+pub fn power(decibels: f32) -> f32 {
+    (decibels / (10.0 * LOG10_E)).exp()
+}
+
 /// Replaces each power by its [`decibels`].
 #[multiversion(targets = "simd")]
 pub fn to_decibels(powers: &mut [f32]) {

@@ -4,6 +4,6 @@ mod log;
 mod order;
 mod stft;
 
-pub use log::{decibels, fast_ln, to_decibels};
+pub use log::{decibels, fast_ln, power, to_decibels};
 pub use order::{greater, lesser, median3, median5, median9};
 pub use stft::{Stft, Window, fast_size};

@@ -28,6 +28,7 @@ pub fn fast_size(samples: f64) -> usize {
 pub struct Stft {
     fft: Arc<dyn RealToComplex<f32>>,
     taper: Vec<f32>,
+    noise_bins: f32,
     tapered: Vec<f32>,
     spectrum: Vec<Complex32>,
     scratch: Vec<Complex32>,
@@ -36,7 +37,7 @@ pub struct Stft {
 impl Stft {
     /// Any size works, and a [`fast_size`] works best.
     pub fn new(size: usize, window: Window) -> Self {
-        let mean = match window {
+        let mean: f64 = match window {
             Window::Hamming => 0.54,
             Window::Hann => 0.5,
         };
@@ -45,6 +46,7 @@ impl Stft {
         let fft = RealFftPlanner::new().plan_fft_forward(size);
         Self {
             taper: taper.collect(),
+            noise_bins: (1.0 + 0.5 * (1.0 / mean - 1.0).powi(2)) as f32,
             tapered: fft.make_input_vec(),
             spectrum: fft.make_output_vec(),
             scratch: fft.make_scratch_vec(),
@@ -64,7 +66,7 @@ impl Stft {
 
     /// The noise bandwidth of a bin, in bins. Summed power over this is the mean square in a band.
     pub fn noise_bins(&self) -> f32 {
-        self.taper.iter().map(|weight| weight * weight).sum::<f32>() * self.size() as f32 / 2.0
+        self.noise_bins
     }
 
     /// The spectrum of the first [`size`](Self::size) samples of `frame`, which must have that many.

@@ -12,18 +12,19 @@ const BIN_RATE: f32 = 0.002;
 const MAX_PULL_DB: f32 = 4.0;
 /// The first rows may pull harder, by this over the square of their count, to learn steady lines at once.
 const EARLY_PULL_DB: f32 = 1000.0;
+/// The first rows give poor levels, so the noise is taken to be higher, by this over their count.
+const EARLY_DOUBT_DB: f32 = 20.0;
 /// How far the broadband level moves towards a new row: a memory of about 50 ms.
 const BROADBAND_RATE: f32 = 0.08;
 /// A row's broadband level counts as a click only by as much as it exceeds the recent level plus this.
 const CLICK_MARGIN_DB: f32 = 1.0;
 /// Noise is taken to be no further than this below the row's loudest bin. Below lie leakage and distortion.
 const DYNAMIC_RANGE_DB: f32 = 60.0;
+/// The mean power of Gaussian noise lies this far over the level that is tracked.
+const MEAN_OVER_TYPICAL_DB: f32 = 1.4;
 /// How far the broadband median looks to either side, in bins.
 const REACH: usize = 12;
 
-const DOUBT: f32 = 0.0;
-const DOUBT_MAX: f32 = 2.0;
-const DOUBT_FROM: f32 = 2.0;
 pub struct NoiseFloor {
     rows: f32,
     bin_db: Vec<f32>,
@@ -51,9 +52,9 @@ impl NoiseFloor {
         self.rows = 0.0;
     }
 
-    /// Each bin's noise level, clicks aside.
-    pub fn level_db(&self) -> impl Iterator<Item = f32> {
-        self.bin_db.iter().zip(&self.broadband_db).map(|(bin, broadband)| bin + broadband)
+    /// A bin's mean noise level, clicks aside.
+    pub fn level_db(&self, index: usize) -> f32 {
+        self.bin_db[index] + self.broadband_db[index] + MEAN_OVER_TYPICAL_DB
     }
 
     /// Learns from a row, and gives each bin's height over the noise.
@@ -76,18 +77,16 @@ fn subtract(floor: &mut NoiseFloor, row_db: &[f32], snr_db: &mut [f32]) {
     mirror_ends(excess_db);
     broadband_median(excess_db, scratch, median_db);
 
-    let out_of_range_db = DYNAMIC_RANGE_DB - maximum(row_db);
+    let least_noise_db = row_db.iter().copied().fold(f32::MIN, f32::max) - DYNAMIC_RANGE_DB;
     let (bin_rate, broadband_rate) = (BIN_RATE.max(1.0 / *rows), BROADBAND_RATE.max(1.0 / *rows));
+    let doubt_db = EARLY_DOUBT_DB / *rows;
     let max_pull = MAX_PULL_DB + EARLY_PULL_DB / (*rows * *rows);
     for (snr, level, excess, median, bin, broadband) in
         izip!(snr_db, row_db, &excess_db[REACH..], &*median_db, bin_db, broadband_db)
     {
         *broadband += broadband_rate * lesser(median - *broadband, max_pull);
         let noise = greater(*broadband, median - CLICK_MARGIN_DB);
-        *snr = lesser(
-            excess - noise - lesser(DOUBT_MAX, DOUBT * greater(*broadband - DOUBT_FROM, 0.0)),
-            level + out_of_range_db,
-        );
+        *snr = lesser(excess - noise - doubt_db, level - least_noise_db);
         // The bins slowly take over the broadband level, so that the median works on a flat spectrum.
         *bin += bin_rate * lesser(excess - median, max_pull) + BIN_RATE * *broadband;
     }
@@ -114,9 +113,4 @@ fn broadband_median(padded: &[f32], scratch: &mut [f32], median: &mut [f32]) {
     for (out, a, b, c) in izip!(median, &*scratch, &scratch[3..], &scratch[6..]) {
         *out = median3(*a, *b, *c);
     }
-}
-
-#[inline(always)]
-fn maximum(values: &[f32]) -> f32 {
-    values.iter().copied().fold(f32::MIN, f32::max)
 }

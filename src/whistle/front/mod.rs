@@ -1,6 +1,7 @@
 //! From audio to spectral peaks.
 
 mod comb;
+mod flags;
 mod floor;
 mod lines;
 mod ridge;
@@ -20,16 +21,22 @@ const MAX_PEAKS: usize = 64;
 /// The same from [`Shedding::FewerPeaks`] on.
 const FEWER_PEAKS: usize = 8;
 
-enum AnyPicker {
-    Ridge(RidgePicker),
-    Threshold(ThresholdPicker),
+/// A method of picking peaks.
+trait Pick: Send {
+    /// A row is searched when this many more have come.
+    fn delay_rows(&self) -> u64;
+    /// Takes a row, or `None` for silence. Adds the peaks of the delayed row, whose number is `row`, to an empty list.
+    fn push(&mut self, row_db: Option<&[f32]>, row: u64, peaks: &mut Vec<Peak>);
+    /// The noise level at an index into a row.
+    fn noise_db(&self, index: usize) -> f32;
+    /// Forgets the noise.
+    fn reset(&mut self);
 }
 
 /// Picks the peaks of one sensor's spectrogram. Given the same [`Peaks`] each time, it allocates only at first.
 pub struct FrontEnd {
     spectrogram: Spectrogram,
-    picker: AnyPicker,
-    delay_rows: u64,
+    picker: Box<dyn Pick>,
     /// One row's peaks.
     picked: Vec<Peak>,
     /// The most peaks that a block can give.
@@ -40,60 +47,53 @@ impl FrontEnd {
     /// `None` if there is no band to search.
     pub fn new(settings: &Settings, format: Format) -> Option<Self> {
         let grid = Grid::new(settings, format.rate_hz)?;
-        let window = if settings.picker == Picker::Ridge && HANN > 0.0 { Window::Hann } else { Window::Hamming };
-        let spectrogram = Spectrogram::new(&grid, window, format.channels, format.block_frames());
-        let (bins, threshold_db) = (spectrogram.bins(), settings.threshold_db as f32);
-        let (picker, delay_rows) = match settings.picker {
-            Picker::Ridge => {
-                (AnyPicker::Ridge(RidgePicker::new(bins, &grid.band, threshold_db)), RidgePicker::DELAY_ROWS)
-            }
-            Picker::Threshold => {
-                (AnyPicker::Threshold(ThresholdPicker::new(bins, &grid, threshold_db)), ThresholdPicker::DELAY_ROWS)
-            }
+        let threshold_db = settings.threshold_db as f32;
+        let (window, picker): (_, Box<dyn Pick>) = match settings.picker {
+            Picker::Ridge => (Window::Hann, Box::new(RidgePicker::new(&grid, threshold_db))),
+            Picker::Threshold => (Window::Hamming, Box::new(ThresholdPicker::new(&grid, threshold_db))),
         };
         Some(Self {
-            spectrogram,
             picker,
-            delay_rows: delay_rows as u64,
             picked: Vec::with_capacity(grid.band.len()),
             max_block_peaks: MAX_PEAKS * format.block_frames().div_ceil(grid.row_samples()),
+            spectrogram: Spectrogram::new(grid, window, format),
         })
     }
 
     /// Replaces `peaks` with those that this block completes.
     pub fn process(&mut self, block: &Block, load: &mut Load, peaks: &mut Peaks) {
         self.spectrogram.push(block);
-        peaks.restart(self.spectrogram.next_row().saturating_sub(self.delay_rows));
+        peaks.restart(self.delayed_row());
         peaks.found.reserve(self.max_block_peaks);
-        let mut heard = false;
+        let mut is_heard = false;
         while self.spectrogram.has_row() {
-            let row = self.spectrogram.next_row().saturating_sub(self.delay_rows);
+            let row = self.delayed_row();
             let row_db = self.spectrogram.advance();
-            heard = row_db.is_some();
+            is_heard = row_db.is_some();
             self.picker.push(row_db, row, &mut self.picked);
             self.hand_over(load, peaks);
         }
-        peaks.rows.end = self.spectrogram.next_row().saturating_sub(self.delay_rows);
-        peaks.noise_dbfs = heard.then(|| match &self.picker {
-            AnyPicker::Ridge(picker) => self.spectrogram.band_dbfs(picker.floor.level_db()),
-            AnyPicker::Threshold(picker) => self.spectrogram.band_dbfs(picker.level_db()),
-        });
+        peaks.rows.end = self.delayed_row();
+        peaks.noise_dbfs = is_heard.then(|| self.spectrogram.band_dbfs(|index| self.picker.noise_db(index)));
     }
 
     /// At a gap or the end: replaces `peaks` with those held for look-ahead, and starts afresh.
     pub fn flush(&mut self, load: &mut Load, peaks: &mut Peaks) {
-        let end = self.spectrogram.next_row();
-        peaks.restart(end.saturating_sub(self.delay_rows));
+        let (end, delay) = (self.spectrogram.rows().end, self.picker.delay_rows());
+        peaks.restart(self.delayed_row());
         peaks.rows.end = end;
         // Twice the delay leaves nothing of the old audio in the picker.
-        for row in end..end + 2 * self.delay_rows {
-            self.picker.push(None, row.saturating_sub(self.delay_rows), &mut self.picked);
+        for row in end..end + 2 * delay {
+            self.picker.push(None, row.saturating_sub(delay), &mut self.picked);
             self.hand_over(load, peaks);
         }
-        match &mut self.picker {
-            AnyPicker::Ridge(picker) => picker.floor.reset(),
-            AnyPicker::Threshold(picker) => picker.reset(),
-        }
+        self.picker.reset();
+    }
+
+    /// The first row that has not been searched.
+    fn delayed_row(&self) -> u64 {
+        let rows = self.spectrogram.rows();
+        rows.end.saturating_sub(self.picker.delay_rows()).max(rows.start)
     }
 
     /// Moves a row's peaks to `peaks`, or only the strongest if there are too many.
@@ -106,16 +106,6 @@ impl FrontEnd {
             self.picked.sort_unstable_by(|a, b| a.bin.total_cmp(&b.bin));
         }
         peaks.found.append(&mut self.picked);
-    }
-}
-const HANN: f32 = 1.0;
-
-impl AnyPicker {
-    fn push(&mut self, row_db: Option<&[f32]>, row: u64, peaks: &mut Vec<Peak>) {
-        match self {
-            Self::Ridge(picker) => picker.push(row_db, row, peaks),
-            Self::Threshold(picker) => picker.push(row_db, row, peaks),
-        }
     }
 }
 

@@ -2,63 +2,47 @@
 
 use std::{collections::VecDeque, ops::Range};
 
-use itertools::izip;
 use multiversion::multiversion;
 
 use super::{
+    Pick, comb,
+    flags::Flags,
     floor::NoiseFloor,
     lines::{ARM_ROWS, Lines, MAX_EVIDENCE},
 };
 use crate::{
-    dsp::spectral::{greater, lesser},
-    whistle::Peak,
+    dsp::spectral::{greater, lesser, power},
+    whistle::{Peak, grid::Grid},
 };
 
-/// A bin gives no evidence at this height over the noise.
-const NO_EVIDENCE_DB: f32 = 0.0;
-/// It gives full evidence this much higher. The bound keeps one loud row from making a ridge.
-const EVIDENCE_RANGE_DB: f32 = 14.0;
-/// The mean height over [`NO_EVIDENCE_DB`] that a peak's best line must have.
-const MIN_SUPPORT_DB: f32 = 3.2;
+/// A bin gives full evidence at this height over the noise. The bound keeps one loud row from making a ridge.
+const FULL_EVIDENCE_DB: f32 = 14.0;
+/// A peak needs this mean height along its best line, less a share of its own height.
+const MIN_SUPPORT_DB: f32 = 4.4;
+const OWN_SHARE: f32 = 0.2;
+/// The most of its own height that counts, so that even the loudest peak needs some support.
+const MAX_OWN_DB: f32 = 16.0;
+/// A sweep steeper than this, in bins a row, is smeared so widely that its centroid beats its highest bin.
+const SMEARED_SLOPE: f32 = 1.3;
 
-const CENTRE: f32 = 0.2;
-const CENTRE_CAP: f32 = 16.0;
-const FL: f32 = 0.8;
-const REACH0: f32 = 1.0;
-const REACH1: f32 = 1.0;
-const REACH_DB: f32 = 0.0;
-const CENTROID: f32 = 1.3;
-const CR: f32 = 0.7;
 pub struct RidgePicker {
     threshold_db: f32,
     first_bin: usize,
-    /// The band, as indices into a row.
     band: Range<usize>,
-    pub floor: NoiseFloor,
+    floor: NoiseFloor,
     lines: Lines,
     /// The rows that wait for their look-ahead, oldest first.
     snr_db: VecDeque<Vec<f32>>,
     evidence: Vec<u8>,
+    flags: Flags,
 }
 
-impl RidgePicker {
-    /// A row is searched when this many more have come.
-    pub const DELAY_ROWS: usize = ARM_ROWS;
-
-    pub fn new(bins: Range<usize>, band: &Range<usize>, threshold_db: f32) -> Self {
-        Self {
-            threshold_db,
-            first_bin: bins.start,
-            band: band.start - bins.start..band.end - bins.start,
-            floor: NoiseFloor::new(bins.len()),
-            lines: Lines::new(bins.len()),
-            snr_db: vec![vec![0.0; bins.len()]; ARM_ROWS + 1].into(),
-            evidence: vec![0; bins.len()],
-        }
+impl Pick for RidgePicker {
+    fn delay_rows(&self) -> u64 {
+        ARM_ROWS as u64
     }
 
-    /// Takes a row, or `None` for silence, and finds the peaks of the delayed row, whose number is `row`.
-    pub fn push(&mut self, row_db: Option<&[f32]>, row: u64, peaks: &mut Vec<Peak>) {
+    fn push(&mut self, row_db: Option<&[f32]>, row: u64, peaks: &mut Vec<Peak>) {
         self.snr_db.rotate_left(1);
         let newest = &mut self.snr_db[ARM_ROWS];
         match row_db {
@@ -68,59 +52,66 @@ impl RidgePicker {
         weigh(newest, &mut self.evidence);
         self.lines.push(&self.evidence);
 
-        let snr_db = &self.snr_db[0];
-        let min_support = (MIN_SUPPORT_DB / EVIDENCE_RANGE_DB * f32::from(MAX_EVIDENCE) * ARM_ROWS as f32);
-        for (bin, &support) in self.band.clone().zip(&self.lines.support()[self.band.start..]) {
-            if (support as f32) < min_support - CENTRE * (snr_db[bin].min(CENTRE_CAP) - 6.0) * 18.0 {
-                continue;
-            }
-            let [below, top, above] = [snr_db[bin - 1], snr_db[bin], snr_db[bin + 1]];
-            if top > self.threshold_db && top > below && top >= above {
-                let vertex = 0.5 * (above - below) / ((top - below) + (top - above));
-                let slope = self.lines.slope(bin);
-                let at = |d: isize| snr_db[bin.saturating_add_signed(d).min(snr_db.len() - 1)];
-                let reach = (REACH0 + REACH1 * slope.abs()) as isize;
-                if (2..=reach).any(|d| at(d).max(at(-d)) > top + REACH_DB) {
-                    continue;
-                }
-                let vertex = if slope.abs() > CENTROID {
-                    let r = (1.0 + CR * slope.abs()) as isize;
-                    let (mut n, mut s) = (0.0, 0.0);
-                    for d in -r..=r {
-                        let w = (0.23 * (at(d) - top)).exp();
-                        n += w;
-                        s += w * d as f32
-                    }
-                    s / n
-                } else {
-                    vertex
-                };
-                let d = (2.0 + FL * slope.abs()) as isize;
-                let flank_db = (at(-d) + at(-d - 1) + at(d) + at(d + 1)) / 4.0;
-                peaks.push(Peak {
-                    in_comb: false,
-                    flank_db,
-                    row,
-                    bin: (self.first_bin + bin) as f32 + vertex,
-                    snr_db: top,
-                    slope,
-                });
-            }
+        flag_peaks(&self.snr_db[0], self.lines.support(), self.threshold_db, self.flags.as_mut());
+        peaks.extend(self.flags.set_in(&self.band).filter_map(|index| self.measure(row, index)));
+        comb::flag_teeth(peaks);
+    }
+
+    fn noise_db(&self, index: usize) -> f32 {
+        self.floor.level_db(index)
+    }
+
+    fn reset(&mut self) {
+        self.floor.reset();
+    }
+}
+
+impl RidgePicker {
+    pub fn new(grid: &Grid, threshold_db: f32) -> Self {
+        let bins = grid.bins.len();
+        Self {
+            threshold_db,
+            first_bin: grid.bins.start,
+            band: grid.band.clone(),
+            floor: NoiseFloor::new(bins),
+            lines: Lines::new(bins),
+            snr_db: vec![vec![0.0; bins]; ARM_ROWS + 1].into(),
+            evidence: vec![0; bins],
+            flags: Flags::new(bins),
         }
-        super::comb::flag_teeth(peaks);
+    }
+
+    /// `None` if the peak is only a ripple on a steep sweep's smear.
+    fn measure(&self, row: u64, index: usize) -> Option<Peak> {
+        let snr_db = &self.snr_db[0];
+        let at = |offset: isize| snr_db[index.saturating_add_signed(offset).min(snr_db.len() - 1)];
+        let (top, slope) = (at(0), self.lines.slope(index));
+        let smear = |share: f32| 1 + (share * slope.abs()) as isize;
+        if (2..=smear(1.0)).any(|offset| at(offset).max(at(-offset)) > top) {
+            return None;
+        }
+        let offset = if slope.abs() > SMEARED_SLOPE {
+            let powers = (-smear(0.7)..=smear(0.7)).map(|offset| (offset as f32, power(at(offset) - top)));
+            let (moment, total) =
+                powers.fold((0.0, 0.0), |(moment, total), (x, mass)| (moment + x * mass, total + mass));
+            moment / total
+        } else {
+            // The vertex of a parabola through three bins.
+            0.5 * (at(1) - at(-1)) / ((top - at(-1)) + (top - at(1)))
+        };
+        let flank = smear(0.8) + 1;
+        let flank_db = (at(-flank - 1) + at(-flank) + at(flank) + at(flank + 1)) / 4.0;
+        Some(Peak { row, bin: (self.first_bin + index) as f32 + offset, snr_db: top, slope, flank_db, in_comb: false })
     }
 }
 
 /// Turns heights over the noise into evidence. Near a loud peak the scale rises with it, so that it stays sharp.
 #[multiversion(targets = "simd")]
 fn weigh(snr_db: &[f32], evidence: &mut [u8]) {
-    let scale = f32::from(MAX_EVIDENCE) / EVIDENCE_RANGE_DB;
-    for (evidence, a, b, snr, d, e) in
-        izip!(&mut evidence[2..], snr_db, &snr_db[1..], &snr_db[2..], &snr_db[3..], &snr_db[4..])
-    {
-        let loudest = greater(greater(greater(*a, *b), greater(*d, *e)), *snr);
-        let height = lesser(snr - NO_EVIDENCE_DB, snr - loudest + EVIDENCE_RANGE_DB);
-        *evidence = to_byte(greater(height, 0.0) * scale);
+    let scale = f32::from(MAX_EVIDENCE) / FULL_EVIDENCE_DB;
+    for (evidence, &[a, b, snr, d, e]) in evidence[2..].iter_mut().zip(snr_db.array_windows()) {
+        let loudest = greater(greater(greater(a, b), greater(d, e)), snr);
+        *evidence = to_byte(greater(lesser(snr, snr - loudest + FULL_EVIDENCE_DB), 0.0) * scale);
     }
 }
 
@@ -129,4 +120,15 @@ fn weigh(snr_db: &[f32], evidence: &mut [u8]) {
 fn to_byte(value: f32) -> u8 {
     const UNIT_IN_LAST_PLACE: f32 = (1 << 23) as f32;
     (value + UNIT_IN_LAST_PLACE).to_bits() as u8
+}
+
+/// Flags the local maxima that are over the threshold and have enough support.
+#[multiversion(targets = "simd")]
+fn flag_peaks(snr_db: &[f32], support: &[u8], threshold_db: f32, flags: &mut [u8]) {
+    let db_per_unit = FULL_EVIDENCE_DB / (f32::from(MAX_EVIDENCE) * ARM_ROWS as f32);
+    for ((flag, &support), &[below, top, above]) in flags[1..].iter_mut().zip(&support[1..]).zip(snr_db.array_windows())
+    {
+        let support_db = f32::from(support) * db_per_unit + OWN_SHARE * lesser(top, MAX_OWN_DB);
+        *flag = u8::from((top > greater(below, threshold_db)) & (top >= above) & (support_db >= MIN_SUPPORT_DB));
+    }
 }

@@ -5,26 +5,25 @@ use std::ops::Range;
 use multiversion::multiversion;
 
 use crate::{
-    audio::Block,
-    dsp::spectral::{Stft, Window, decibels, to_decibels},
+    audio::{Block, Format},
+    dsp::spectral::{Stft, Window, decibels, power, to_decibels},
     whistle::grid::Grid,
 };
 
-/// Bins kept on either side of the band, so that a peak at its edge has surroundings.
-const MARGIN_BINS: usize = 8;
 /// A row this quiet is digital silence.
 const SILENT_DB: f32 = -290.0;
 
 pub struct Spectrogram {
     grid: Grid,
     stft: Stft,
-    bins: Range<usize>,
+
     /// Each channel's samples that are still needed.
     held: Vec<Vec<f32>>,
     live: Vec<bool>,
     /// The index of the sample after the last one held.
     end: u64,
-    next_row: u64,
+    /// The rows made since the last gap.
+    rows: Range<u64>,
     channel_power: Vec<f32>,
     row: Vec<f32>,
     /// What levelling the channels took away from the latest row.
@@ -32,44 +31,37 @@ pub struct Spectrogram {
 }
 
 impl Spectrogram {
-    pub fn new(grid: &Grid, window: Window, channels: usize, block_samples: usize) -> Self {
-        let stft = Stft::new(grid.frame_samples, window);
-        let bins = grid.band.start.saturating_sub(MARGIN_BINS)..(grid.band.end + MARGIN_BINS).min(stft.bins());
+    pub fn new(grid: Grid, window: Window, format: Format) -> Self {
+        let (channels, bins) = (format.channels, grid.bins.len());
         Self {
-            held: (0..channels).map(|_| Vec::with_capacity(grid.row_span() + block_samples)).collect(),
+            held: (0..channels).map(|_| Vec::with_capacity(grid.row_span() + format.block_frames())).collect(),
             live: vec![false; channels],
             end: 0,
-            next_row: 0,
+            rows: 0..0,
             channel_power: vec![0.0; bins.len()],
             row: vec![0.0; bins.len()],
             levelled_db: 0.0,
-            grid: grid.clone(),
-            stft,
-            bins,
+            stft: Stft::new(grid.frame_samples, window),
+            grid,
         }
     }
 
-    /// The bins that a row holds.
-    pub fn bins(&self) -> Range<usize> {
-        self.bins.clone()
+    /// The rows made since the last gap.
+    pub fn rows(&self) -> Range<u64> {
+        self.rows.clone()
     }
 
-    /// The number of the row that [`advance`](Self::advance) will make next.
-    pub fn next_row(&self) -> u64 {
-        self.next_row
-    }
-
-    /// The level of the band, given that of each bin in a row.
-    pub fn band_dbfs(&self, row_db: impl Iterator<Item = f32>) -> f32 {
-        let band = row_db.skip(self.grid.band.start - self.bins.start).take(self.grid.band.len());
-        let power: f32 = band.map(|db| (db * (std::f32::consts::LN_10 / 10.0)).exp()).sum();
-        decibels(power / (self.stft.noise_bins() * self.grid.frames_per_row as f32)) + self.levelled_db
+    /// The level of the whole band, given that at each index into a row.
+    pub fn band_dbfs(&self, level_db: impl Fn(usize) -> f32) -> f32 {
+        let total: f32 = self.grid.band.clone().map(|index| power(level_db(index))).sum();
+        decibels(total / (self.stft.noise_bins() * self.grid.frames_per_row as f32)) + self.levelled_db
     }
 
     pub fn push(&mut self, block: &Block) {
         if block.start != self.end {
             self.held.iter_mut().for_each(Vec::clear);
-            self.next_row = block.start.div_ceil(self.grid.row_samples() as u64);
+            let first_row = block.start.div_ceil(self.grid.row_samples() as u64);
+            self.rows = first_row..first_row;
         }
         let needed = block.start.saturating_sub(self.next_start()) as usize;
         for ((held, live), channel) in self.held.iter_mut().zip(&mut self.live).zip(&block.channels) {
@@ -87,13 +79,13 @@ impl Spectrogram {
     /// Makes the next row, which must be [there](Self::has_row). `None` if no channel hears anything.
     pub fn advance(&mut self) -> Option<&[f32]> {
         let heard = if self.held.len() == 1 { self.take_mono() } else { self.combine_channels() };
-        self.next_row += 1;
+        self.rows.end += 1;
         to_decibels(&mut self.row);
         (heard && self.row.iter().any(|&db| db > SILENT_DB)).then_some(&self.row)
     }
 
     fn next_start(&self) -> u64 {
-        self.next_row * self.grid.row_samples() as u64
+        self.rows.end * self.grid.row_samples() as u64
     }
 
     fn take_mono(&mut self) -> bool {
@@ -112,7 +104,7 @@ impl Spectrogram {
             if let Some(level_db) = level_db.filter(|&db| db > SILENT_DB) {
                 heard += 1.0;
                 total_db += level_db;
-                blend(&mut self.row, &self.channel_power, 10_f32.powf(-level_db / 10.0), 1.0 / heard);
+                blend(&mut self.row, &self.channel_power, power(-level_db), 1.0 / heard);
             }
         }
         if heard > 0.0 {
@@ -129,7 +121,7 @@ impl Spectrogram {
             self.channel_power.fill(0.0);
             for frame in 0..self.grid.frames_per_row {
                 let frame = &samples[frame * self.grid.hop_samples..];
-                self.stft.add_power(frame, self.bins.start, &mut self.channel_power);
+                self.stft.add_power(frame, self.grid.bins.start, &mut self.channel_power);
             }
         }
         self.live[channel]
@@ -139,10 +131,15 @@ impl Spectrogram {
 /// Tones barely move this mean, since it is taken over decibels.
 #[multiversion(targets = "simd")]
 fn mean_decibels(powers: &[f32]) -> f32 {
-    // Whole numbers can be summed in any order, so the loop vectorises.
-    const STEPS_PER_DB: f32 = 64.0;
-    let steps: i32 = powers.iter().map(|&power| (decibels(power) * STEPS_PER_DB) as i32).sum();
-    steps as f32 / STEPS_PER_DB / powers.len() as f32
+    // Many running sums, because one would have to be added to in order.
+    let mut sums = [0.0; 16];
+    let (runs, rest) = powers.as_chunks::<16>();
+    for run in runs {
+        for (sum, &power) in sums.iter_mut().zip(run) {
+            *sum += decibels(power);
+        }
+    }
+    (sums.iter().sum::<f32>() + rest.iter().map(|&power| decibels(power)).sum::<f32>()) / powers.len() as f32
 }
 
 /// Moves `mean` towards `power * gain` by `share`.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::izip;
 use multiversion::multiversion;
 
+use super::{Pick, flags::Flags};
 use crate::{
     dsp::spectral::{greater, median9},
     whistle::{Peak, grid::Grid},
@@ -20,16 +21,13 @@ const MIN_NEW_PEAKS: f32 = 3.0;
 const FIRST_PEAKS_SHARE: f32 = 0.05;
 /// While rows are refused, the limit rises by one peak in this time. As published, the rule can stay shut for ever.
 const REOPENING_S: f64 = 0.2;
-/// Flags tested at once, since nearly all are clear.
-/// New peaks are counted from no more than this share of the bins. A causal mean lags behind swelling noise, which
-/// would otherwise creep in a few peaks at a time.
-const MAX_OLD_PEAKS_SHARE: f32 = 0.03;
-const FLAG_RUN: usize = 16;
+
+/// The mean power of Gaussian noise lies this far over the mean of its medians' decibels.
+const MEAN_OVER_TYPICAL_DB: f32 = 1.7;
 
 pub struct ThresholdPicker {
     threshold_db: f32,
     first_bin: usize,
-    /// The band, as indices into a row.
     band: Range<usize>,
     mean_rate: f32,
     reopening_per_row: f32,
@@ -39,20 +37,17 @@ pub struct ThresholdPicker {
     mean_db: Vec<f32>,
     rows_in_mean: f32,
     snr_db: Vec<f32>,
-    is_peak: Vec<[u8; FLAG_RUN]>,
+    flags: Flags,
     accepted_peaks: f32,
 }
 
 impl ThresholdPicker {
-    /// A row is searched when this many more have come.
-    pub const DELAY_ROWS: usize = 1;
-
-    pub fn new(bins: Range<usize>, grid: &Grid, threshold_db: f32) -> Self {
-        let row = vec![0.0; bins.len()];
+    pub fn new(grid: &Grid, threshold_db: f32) -> Self {
+        let row = vec![0.0; grid.bins.len()];
         Self {
             threshold_db,
-            first_bin: bins.start,
-            band: grid.band.start - bins.start..grid.band.end - bins.start,
+            first_bin: grid.bins.start,
+            band: grid.band.clone(),
             mean_rate: (grid.row_s() / MEAN_MEMORY_S) as f32,
             reopening_per_row: (grid.row_s() / REOPENING_S) as f32,
             recent_db: [row.clone(), row.clone(), row.clone()],
@@ -60,23 +55,27 @@ impl ThresholdPicker {
             mean_db: row.clone(),
             rows_in_mean: 0.0,
             snr_db: row,
-            is_peak: vec![[0; FLAG_RUN]; bins.len().div_ceil(FLAG_RUN)],
+            flags: Flags::new(grid.bins.len()),
             accepted_peaks: FIRST_PEAKS_SHARE * grid.band.len() as f32,
         }
     }
 
-    pub fn reset(&mut self) {
-        self.rows_in_mean = 0.0;
-        self.accepted_peaks = FIRST_PEAKS_SHARE * self.band.len() as f32;
+    /// Whether a row has so many more peaks than the last one accepted that a click must have made them.
+    fn is_broadband(&mut self, peaks: f32) -> bool {
+        let bins = self.band.len() as f32;
+        let is_broadband = peaks > self.accepted_peaks + MIN_NEW_PEAKS.max(NEW_PEAKS_SHARE * bins);
+        let accepted = if is_broadband { self.accepted_peaks + self.reopening_per_row } else { peaks };
+        self.accepted_peaks = accepted.min(MAX_OLD_PEAKS_SHARE * bins);
+        is_broadband
+    }
+}
+
+impl Pick for ThresholdPicker {
+    fn delay_rows(&self) -> u64 {
+        1
     }
 
-    /// Each bin's noise level. The outermost two have no median, and so no level.
-    pub fn level_db(&self) -> impl Iterator<Item = f32> {
-        self.mean_db.iter().copied()
-    }
-
-    /// Takes a row, or `None` for silence, and finds the peaks of the delayed row, whose number is `row`.
-    pub fn push(&mut self, row_db: Option<&[f32]>, row: u64, peaks: &mut Vec<Peak>) {
+    fn push(&mut self, row_db: Option<&[f32]>, row: u64, peaks: &mut Vec<Peak>) {
         let Some(row_db) = row_db else {
             self.rows = 0;
             return;
@@ -89,28 +88,25 @@ impl ThresholdPicker {
         }
         self.rows_in_mean += 1.0;
         normalise(&self.recent_db, self.mean_rate.max(1.0 / self.rows_in_mean), &mut self.mean_db, &mut self.snr_db);
-        flag_peaks(&self.snr_db, self.threshold_db, self.is_peak.as_flattened_mut());
-
-        let before = peaks.len();
-        let runs = self.is_peak.iter().enumerate().filter(|(_, run)| **run != [0; FLAG_RUN]);
-        let flags = runs.flat_map(|(number, run)| (number * FLAG_RUN..).zip(run));
-        peaks.extend(flags.filter(|(bin, flag)| **flag != 0 && self.band.contains(bin)).map(|(bin, _)| Peak {
+        flag_peaks(&self.snr_db, self.threshold_db, self.flags.as_mut());
+        peaks.extend(self.flags.set_in(&self.band).map(|index| Peak {
             row,
-            bin: (self.first_bin + bin) as f32,
-            snr_db: self.snr_db[bin],
+            bin: (self.first_bin + index) as f32,
+            snr_db: self.snr_db[index],
             ..Peak::default()
         }));
-        if self.is_broadband((peaks.len() - before) as f32) {
-            peaks.truncate(before);
+        if self.is_broadband(peaks.len() as f32) {
+            peaks.clear();
         }
     }
 
-    /// Whether a row has so many more peaks than the last one accepted that a click must have made them.
-    fn is_broadband(&mut self, peaks: f32) -> bool {
-        let broadband = peaks > self.accepted_peaks + MIN_NEW_PEAKS.max(NEW_PEAKS_SHARE * self.band.len() as f32);
-        let accepted = if broadband { self.accepted_peaks + self.reopening_per_row } else { peaks };
-        self.accepted_peaks = accepted.min(MAX_OLD_PEAKS_SHARE * self.band.len() as f32);
-        broadband
+    fn noise_db(&self, index: usize) -> f32 {
+        self.mean_db[index] + MEAN_OVER_TYPICAL_DB
+    }
+
+    fn reset(&mut self) {
+        self.rows_in_mean = 0.0;
+        self.accepted_peaks = FIRST_PEAKS_SHARE * self.band.len() as f32;
     }
 }
 
@@ -127,8 +123,8 @@ fn normalise(recent_db: &[Vec<f32>; 3], rate: f32, mean_db: &mut [f32], snr_db: 
 
 /// Flags the bins over the threshold that have no higher neighbour within two bins. The lowest of equals wins.
 #[multiversion(targets = "simd")]
-fn flag_peaks(snr_db: &[f32], threshold_db: f32, is_peak: &mut [u8]) {
-    for (flag, &[a, b, top, d, e]) in is_peak[2..].iter_mut().zip(snr_db.array_windows()) {
+fn flag_peaks(snr_db: &[f32], threshold_db: f32, flags: &mut [u8]) {
+    for (flag, &[a, b, top, d, e]) in flags[2..].iter_mut().zip(snr_db.array_windows()) {
         *flag = u8::from((top > greater(greater(a, b), threshold_db)) & (top >= greater(d, e)));
     }
 }

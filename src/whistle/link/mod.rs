@@ -36,7 +36,8 @@ struct Pieces {
 
 impl Pieces {
     fn new(grid: &Grid) -> Self {
-        Self { max_rows: grid.rows(MAX_PIECE_S) - 1 }
+        // The margin is for rounding, and for the ends that the slope tracker carries on.
+        Self { max_rows: grid.rows(MAX_PIECE_S) - 6 }
     }
 
     /// How many of its peaks a growing contour must hand over now. It keeps enough to stand alone if it then stops.

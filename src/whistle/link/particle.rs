@@ -88,7 +88,7 @@ impl ParticleFilters {
     /// The seed is fixed, so the same audio always gives the same contours.
     pub fn new(grid: &Grid) -> Self {
         Self {
-            gate_bins: grid.bins(GATE_HZ),
+            gate_bins: grid.hz_as_bins(GATE_HZ),
             max_coast_rows: grid.rows(MAX_COAST_S),
             pieces: Pieces::new(grid),
             filters: Vec::new(),

@@ -14,7 +14,9 @@ const MAX_STAND_IN: u8 = 3;
 /// Whether `upper` keeps to a whole multiple of `lower`, or both keep to multiples of something below `band_low_hz`.
 pub fn is_harmonic(upper: &Trace, lower: &Trace, band_low_hz: f64) -> bool {
     let (start_s, end_s) = (upper.start_s().max(lower.start_s()), upper.end_s().min(lower.end_s()));
-    if end_s - start_s < MIN_OVERLAP_S.max(upper.duration_s().min(lower.duration_s()) / 2.0) {
+    if upper.median_hz <= lower.median_hz
+        || end_s - start_s < MIN_OVERLAP_S.max(upper.duration_s().min(lower.duration_s()) / 2.0)
+    {
         return false;
     }
     let pairs = probes(start_s, end_s).map(|time_s| (upper.freq_hz(time_s), lower.freq_hz(time_s)));

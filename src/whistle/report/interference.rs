@@ -33,9 +33,7 @@ pub fn steady(points: &[Point], is_on_known_line: bool) -> Option<Interference> 
     let medians = |of: fn(&Point) -> f64| quarters.clone().map(move |quarter| median(quarter.iter().map(of)));
     let (low_hz, high_hz) = medians(|point| point.freq_hz).minmax().into_option()?;
     let levels_db = medians(|point| point.snr_db).collect_vec();
-    let (early_db, late_db) = levels_db.split_at(levels_db.len().div_ceil(2));
-    let is_ping = late_db.iter().all(|late| early_db.iter().any(|early| early > late))
-        && early_db.iter().any(|early| early - levels_db[levels_db.len() - 1] >= PING_DECAY_DB);
+    let is_ping = levels_db.iter().take(2).any(|early_db| early_db - levels_db[levels_db.len() - 1] >= PING_DECAY_DB);
 
     let least_drift_hz = if is_ping || is_on_known_line { PING_DRIFT_HZ } else { MIN_DRIFT_HZ };
     let drift_hz = least_drift_hz.max(DRIFT_HZ_PER_S * duration_s);

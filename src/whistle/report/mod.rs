@@ -103,7 +103,6 @@ impl Reporter {
         let lower = self.judged.iter().filter(|old| is_harmonic(&new.trace, &old.trace, self.band_low_hz));
         if let Some(lowest) = lower.min_by(|a, b| a.trace.median_hz.total_cmp(&b.trace.median_hz)) {
             new.verdict.harmonic_of = lowest.verdict.harmonic_of.or(Some(lowest.id));
-            new.verdict.interference = new.verdict.interference.or(lowest.verdict.interference);
         }
         let fundamental = new.verdict.harmonic_of.unwrap_or(new.id);
         let unexplained = self.judged.iter().filter(|old| old.verdict.harmonic_of.is_none() && old.id != fundamental);
@@ -113,7 +112,6 @@ impl Reporter {
             .collect_vec();
         for old in self.judged.iter_mut().filter(|old| upper.contains(&old.verdict.harmonic_of.unwrap_or(old.id))) {
             old.verdict.harmonic_of = Some(fundamental);
-            old.verdict.interference = old.verdict.interference.or(new.verdict.interference);
         }
     }
 }

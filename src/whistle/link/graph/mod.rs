@@ -92,7 +92,7 @@ impl GraphSearch {
         Self {
             fit_rows: grid.rows(FIT_S),
             max_gap_rows: grid.rows(MAX_GAP_S),
-            gate_bins: grid.bins(GATE_HZ),
+            gate_bins: grid.hz_as_bins(GATE_HZ),
             active_rows: grid.rows(ACTIVE_S),
             max_age_rows: grid.rows(MAX_AGE_S),
             graphs: Vec::new(),

@@ -3,16 +3,17 @@
 use crate::whistle::{Peak, rows_between};
 
 /// A tip's line is fitted to this many peaks.
-
-const TIP_PEAKS: u64 = 10;
+const TIP_PEAKS: usize = 10;
 /// How much the picker's slopes count in a tip's line: as much as peaks whose rows have this variance.
-const SLOPE_PRIOR: f32 = 6.0;
+const SLOPE_PRIOR: f32 = 2.0;
+/// A steep sweep's power is smeared over many bins. Each bin a row of slope, up to four, makes up for this much.
+const SMEAR_DB: f32 = 0.5;
 /// The share of the level beside a peak that counts against it. Ripples in noise are broader than whistles.
 const FLANK_SHARE: f32 = 0.55;
 /// Height beyond this adds no evidence, so that a few loud peaks cannot make a whistle.
 const FULL_EVIDENCE_DB: f32 = 12.0;
 /// A peak of this height is as likely to be noise as not.
-const NEUTRAL_DB: f32 = 4.0;
+const NEUTRAL_DB: f32 = 3.0;
 /// A peak with less slope than this is level.
 const LEVEL_SLOPE: f32 = 0.2;
 /// A level peak must be this much higher, since the ridges in ship and surf noise are level.
@@ -20,6 +21,8 @@ const LEVEL_DOUBT_DB: f32 = 1.9;
 
 /// A tooth of a comb counts this much against a whistle.
 const COMB_DB: f32 = 6.0;
+/// An arc with less evidence than this is noise.
+const MIN_ARC_DB: f32 = 5.0;
 
 /// How strongly a peak speaks for a whistle, in dB. Negative if it speaks against.
 pub fn evidence(peak: &Peak) -> f32 {
@@ -27,7 +30,13 @@ pub fn evidence(peak: &Peak) -> f32 {
         return -COMB_DB;
     }
     let doubt = if peak.slope.abs() < LEVEL_SLOPE { LEVEL_DOUBT_DB } else { 0.0 };
-    (peak.snr_db - FLANK_SHARE * peak.flank_db).min(FULL_EVIDENCE_DB) - NEUTRAL_DB - doubt
+    let height_db = peak.snr_db + SMEAR_DB * peak.slope.abs().min(4.0) - FLANK_SHARE * peak.flank_db;
+    height_db.min(FULL_EVIDENCE_DB) - NEUTRAL_DB - doubt
+}
+
+/// The cost of a misfit. It grows like a square at first and then slowly, since whistles do have corners and steps.
+pub fn surprise(error: f32, variance: f32) -> f32 {
+    (error * error / variance).ln_1p()
 }
 
 /// A straight line through the peaks at one end of a run, anchored at their centre.
@@ -36,19 +45,19 @@ pub struct Tip {
     /// The row of the outermost peak, and the centre's offset from it.
     row: u64,
     rows_inward: f32,
-    pub bin: f32,
+    bin: f32,
     pub slope: f32,
     pub snr_db: f32,
 }
 
 impl Tip {
     pub fn head(peaks: &[Peak]) -> Self {
-        let peaks = &peaks[..peaks.len().min(TIP_PEAKS as usize)];
+        let peaks = &peaks[..peaks.len().min(TIP_PEAKS)];
         Self::fit(peaks, &peaks[0], SLOPE_PRIOR, |_| 1.0)
     }
 
     pub fn tail(peaks: &[Peak]) -> Self {
-        let peaks = &peaks[peaks.len().saturating_sub(TIP_PEAKS as usize)..];
+        let peaks = &peaks[peaks.len().saturating_sub(TIP_PEAKS)..];
         Self::fit(peaks, &peaks[peaks.len() - 1], SLOPE_PRIOR, |_| 1.0)
     }
 
@@ -114,6 +123,10 @@ impl Arc {
         Self { evidence: peaks.iter().map(evidence).sum(), head: Tip::head(&peaks), tail, peaks }
     }
 
+    pub fn is_noise(&self) -> bool {
+        self.evidence < MIN_ARC_DB
+    }
+
     pub fn peaks(&self) -> &[Peak] {
         &self.peaks
     }
@@ -129,7 +142,7 @@ impl Arc {
     pub fn push(&mut self, peak: Peak) {
         self.peaks.push(peak);
         self.evidence += evidence(&peak);
-        if self.peaks.len() <= TIP_PEAKS as usize {
+        if self.peaks.len() <= TIP_PEAKS {
             self.head = Tip::head(&self.peaks);
         }
     }

@@ -9,10 +9,16 @@ mod crossing;
 mod join;
 mod polish;
 
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 
-use self::{arc::Arc, join::MAX_GAP_ROWS, polish::polish};
-use super::{Contour, Link, Pieces};
+use self::{
+    arc::{Arc, Tip},
+    join::MAX_GAP_ROWS,
+    polish::{FADE_ROWS, polish},
+};
+use super::{Contour, Link, Pieces, before, near};
 use crate::{
     load::Shed,
     whistle::{Peak, grid::Grid},
@@ -20,28 +26,28 @@ use crate::{
 
 /// An arc stops growing after this many rows without a peak.
 const MAX_MISSED_ROWS: u64 = 3;
-/// An arc with less evidence than this, in dB, is noise.
-pub const MIN_ARC: f32 = 5.0;
+
 /// An end is settled this many rows later, when the arcs that may continue it have shown their directions.
 const WAIT_ROWS: u64 = MAX_GAP_ROWS + 12;
-/// The most arcs that may wait to be settled. The weakest are shed.
-const MAX_WAITING: usize = 192;
+/// The most arcs held. The weakest of those that wait are shed.
+const MAX_ARCS: usize = 192;
 /// The most continuations weighed for one end, and the most rival ends for each.
 const MAX_CHOICES: usize = 3;
 /// The most times that one end's contour is swapped with others.
 const MAX_SWAPS: usize = 4;
 /// No peak further than this from where an arc points, in bins, can extend it.
 const STEP_REACH_BINS: f32 = 9.0;
+/// How far a level arc may miss its next peak, in bins, and how much its slope may change. Steep arcs get more.
 const STEP_BINS: f32 = 1.2;
-const STEP_BINS_PER_SLOPE: f32 = 0.5;
 const STEP_SLOPE: f32 = 0.8;
-const STEP_TURN: f32 = 0.5;
 
-const SWAP: f32 = 1.0;
-const SWAP_EV: f32 = 30.0;
+/// Any row widens this range to itself.
+const NO_ROWS: RangeInclusive<u64> = RangeInclusive::new(u64::MAX, 0);
 
 pub struct SlopeLinker {
     pieces: Pieces,
+    /// The rows since the last gap.
+    heard: RangeInclusive<u64>,
     /// Those that grow and those that wait.
     arcs: Vec<Arc>,
     /// Every peak of the last [`WAIT_ROWS`] or more.
@@ -53,6 +59,7 @@ pub struct SlopeLinker {
 
 impl Link for SlopeLinker {
     fn extend(&mut self, row: u64, peaks: &[Peak], shed: &mut Shed, complete: &mut Vec<Contour>) {
+        self.heard = row.min(*self.heard.start())..=row;
         if self.recent.first().is_some_and(|oldest| oldest.row + 2 * WAIT_ROWS < row) {
             self.recent.retain(|peak| peak.row + WAIT_ROWS >= row);
         }
@@ -61,11 +68,8 @@ impl Link for SlopeLinker {
         self.stop_growing(row);
         self.shed_weakest(shed);
         self.settle(row, complete);
-        for arc in &mut self.arcs {
-            if let Some(count) = self.pieces.due(arc.peaks()) {
-                complete.extend(polish(&arc.peaks()[..count]));
-                arc.replace_start(count, &[]);
-            }
+        for arc in 0..self.arcs.len() {
+            self.cut_pieces(arc, complete);
         }
     }
 
@@ -73,12 +77,20 @@ impl Link for SlopeLinker {
         self.stop_growing(u64::MAX);
         self.settle(u64::MAX, complete);
         self.recent.clear();
+        self.heard = NO_ROWS;
     }
 }
 
 impl SlopeLinker {
     pub fn new(grid: &Grid) -> Self {
-        Self { pieces: Pieces::new(grid), arcs: Vec::new(), recent: Vec::new(), steps: Vec::new(), taken: Vec::new() }
+        Self {
+            pieces: Pieces::new(grid),
+            heard: NO_ROWS,
+            arcs: Vec::new(),
+            recent: Vec::new(),
+            steps: Vec::new(),
+            taken: Vec::new(),
+        }
     }
 
     /// Gives each peak to an arc, cheapest step first, or starts an arc with it.
@@ -86,7 +98,7 @@ impl SlopeLinker {
         self.steps.clear();
         for (index, arc) in self.arcs.iter().enumerate().filter(|(_, arc)| arc.tail.is_none()) {
             let aim = arc.last().bin + arc.last().slope * (row - arc.last().row) as f32;
-            let near = super::near(peaks, aim, STEP_REACH_BINS);
+            let near = near(peaks, aim, STEP_REACH_BINS);
             self.steps.extend(near.filter_map(|peak| Some((step_cost(arc, &peaks[peak])?, index, peak))));
         }
         self.steps.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -105,19 +117,19 @@ impl SlopeLinker {
     fn stop_growing(&mut self, row: u64) {
         self.arcs.retain_mut(|arc| {
             let stops = arc.tail.is_none() && arc.last().row + MAX_MISSED_ROWS <= row;
-            let is_noise = stops && arc.evidence < MIN_ARC;
+            let is_noise = stops && arc.is_noise();
             if stops && !is_noise {
-                arc.tail = Some(arc::Tip::tail(arc.peaks()));
+                arc.tail = Some(Tip::tail(arc.peaks()));
             }
             !is_noise
         });
     }
 
     fn shed_weakest(&mut self, shed: &mut Shed) {
-        if self.arcs.len() > MAX_WAITING {
+        if self.arcs.len() > MAX_ARCS {
             let worth = |arc: &Arc| if arc.tail.is_some() { arc.evidence } else { f32::INFINITY };
             self.arcs.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
-            shed.peaks += self.arcs.drain(MAX_WAITING..).map(|arc| arc.peaks().len() as u64).sum::<u64>();
+            shed.peaks += self.arcs.drain(MAX_ARCS..).map(|arc| arc.peaks().len() as u64).sum::<u64>();
         }
     }
 
@@ -126,17 +138,25 @@ impl SlopeLinker {
         while let Some(index) = self.arcs.iter().position_min_by_key(|arc| arc.last().row)
             && self.arcs[index].last().row + WAIT_ROWS <= row
         {
-            let mut arc = self.arcs.swap_remove(index);
-            match self.continuation(&arc) {
-                Some(next) => {
-                    let next = &mut self.arcs[next];
-                    next.replace_start(0, super::before(arc.peaks(), next.first().row));
-                }
-                None => {
-                    let peaks = self.untangle(arc);
-                    complete.extend(polish(&peaks));
-                }
+            let arc = self.arcs.swap_remove(index);
+            if let Some(next) = self.continuation(&arc) {
+                let start = before(arc.peaks(), self.arcs[next].first().row);
+                self.arcs[next].replace_start(0, start);
+                self.cut_pieces(next, complete);
+            } else if let Some(arc) = self.untangle(arc) {
+                complete.extend(polish(arc.peaks(), &self.heard));
             }
+        }
+    }
+
+    /// Completes the start of an arc that has grown too long.
+    fn cut_pieces(&mut self, arc: usize, complete: &mut Vec<Contour>) {
+        let arc = &mut self.arcs[arc];
+        while let Some(count) = self.pieces.due(arc.peaks()) {
+            // The pieces must not overlap when both have their ends carried on.
+            let end_row = arc.peaks()[count].row.saturating_sub(2 * FADE_ROWS);
+            complete.extend(polish(before(arc.peaks(), end_row), &self.heard));
+            arc.replace_start(count, &[]);
         }
     }
 
@@ -161,29 +181,18 @@ impl SlopeLinker {
     }
 
     /// Trades a complete arc's start for another's, wherever the two took the wrong ways at a crossing.
-    fn untangle(&mut self, mut arc: Arc) -> Vec<Peak> {
+    ///
+    /// `None` if the other takes all of it.
+    fn untangle(&mut self, mut arc: Arc) -> Option<Arc> {
         for _ in 0..MAX_SWAPS {
-            if SWAP == 0.0 || arc.evidence < SWAP_EV {
-                break;
-            }
-            let others = self.arcs.iter_mut().filter(|other| other.evidence >= SWAP_EV);
-            let Some((row, other)) = others
-                .filter_map(|other| {
-                    Some((crossing::better_swapped(&arc, other).filter(|&row| row <= other.last().row)?, other))
-                })
-                .min_by_key(|swap| swap.0)
-            else {
-                break;
-            };
-            let (start, other_start) = (super::before(arc.peaks(), row), super::before(other.peaks(), row));
+            let swaps = self.arcs.iter_mut().filter_map(|other| Some((crossing::better_swapped(&arc, other)?, other)));
+            let Some((row, other)) = swaps.min_by_key(|&(row, _)| row) else { break };
+            let (start, other_start) = (before(arc.peaks(), row), before(other.peaks(), row));
             let peaks = [other_start, &arc.peaks()[start.len()..]].concat();
             other.replace_start(other_start.len(), start);
-            if peaks.is_empty() {
-                return peaks;
-            }
-            arc = Arc::new(peaks, true);
+            arc = (!peaks.is_empty()).then(|| Arc::new(peaks, true))?;
         }
-        arc.peaks().to_vec()
+        Some(arc)
     }
 }
 
@@ -191,8 +200,8 @@ impl SlopeLinker {
 fn step_cost(arc: &Arc, peak: &Peak) -> Option<f32> {
     let last = arc.last();
     let (rows, slope) = (peak.rows_after(last), last.slope.midpoint(peak.slope));
-    let miss = (peak.bin - last.bin - slope * rows) / (STEP_BINS + STEP_BINS_PER_SLOPE * slope.abs());
-    let turn = (peak.slope - last.slope) / (STEP_SLOPE * (1.0 + STEP_TURN * slope.abs()));
+    let miss = (peak.bin - last.bin - slope * rows) / (STEP_BINS + 0.5 * slope.abs());
+    let turn = (peak.slope - last.slope) / (STEP_SLOPE * (1.0 + 0.5 * slope.abs()));
     let misfit = miss * miss + turn * turn;
     // Of arcs that fit alike, the unbroken and the established come first.
     (misfit < 1.0).then(|| misfit + 0.15 * rows + 0.3 / arc.peaks().len() as f32)
