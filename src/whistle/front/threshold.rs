@@ -19,6 +19,9 @@ const NEW_PEAKS_SHARE: f32 = 0.01;
 const MIN_NEW_PEAKS: f32 = 3.0;
 /// The share of bins that are taken to be peaks before the first row.
 const FIRST_PEAKS_SHARE: f32 = 0.05;
+/// New peaks are counted from no more than this share of the bins. A causal mean lags behind swelling noise, which
+/// would otherwise creep in a few peaks at a time.
+const MAX_OLD_PEAKS_SHARE: f32 = 0.03;
 /// While rows are refused, the limit rises by one peak in this time. As published, the rule can stay shut for ever.
 const REOPENING_S: f64 = 0.2;
 

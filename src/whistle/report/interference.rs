@@ -6,7 +6,7 @@ use super::trace::{Point, Trace, median, probes, quantile};
 use crate::event::Interference;
 
 /// A steady tone drifts by no more than this for each second that it lasts, and may always drift by the next.
-const DRIFT_HZ_PER_S: f64 = 45.0;
+const DRIFT_HZ_PER_S: f64 = 30.0;
 const MIN_DRIFT_HZ: f64 = 8.0;
 /// A ping, which dies away by this much, may drift by the next: its echoes blur it.
 const PING_DECAY_DB: f64 = 8.0;
@@ -26,8 +26,8 @@ const MANY_COPIES: usize = 6;
 
 /// What a contour is, if it holds its frequency as no animal does.
 ///
-/// Less is asked of it if it `is_on_known_line`: where a ping or tone was heard a moment ago.
-pub fn steady(points: &[Point], is_on_known_line: bool) -> Option<Interference> {
+/// Less is asked of it on one of the `known_lines_hz`, where pings or tones were heard a moment ago.
+pub fn steady(points: &[Point], known_lines_hz: &[f64]) -> Option<Interference> {
     let duration_s = points.last()?.time_s - points[0].time_s;
     let quarters = points.chunks(points.len().div_ceil(4));
     let medians = |of: fn(&Point) -> f64| quarters.clone().map(move |quarter| median(quarter.iter().map(of)));
@@ -35,28 +35,25 @@ pub fn steady(points: &[Point], is_on_known_line: bool) -> Option<Interference> 
     let levels_db = medians(|point| point.snr_db).collect_vec();
     let is_ping = levels_db.iter().take(2).any(|early_db| early_db - levels_db[levels_db.len() - 1] >= PING_DECAY_DB);
 
+    let line_hz = low_hz.midpoint(high_hz);
+    let is_on_known_line = known_lines_hz.iter().any(|known_hz| (known_hz - line_hz).abs() <= PING_DRIFT_HZ);
     let least_drift_hz = if is_ping || is_on_known_line { PING_DRIFT_HZ } else { MIN_DRIFT_HZ };
     let drift_hz = least_drift_hz.max(DRIFT_HZ_PER_S * duration_s);
-    let scatter_hz = quantile(points.iter().map(|point| (point.freq_hz - low_hz.midpoint(high_hz)).abs()), 0.8);
+    let scatter_hz = quantile(points.iter().map(|point| (point.freq_hz - line_hz).abs()), 0.8);
     let kind = if is_ping { Interference::Sonar } else { Interference::Tone };
     (high_hz - low_hz <= drift_hz && scatter_hz <= SCATTER_HZ.max(drift_hz)).then_some(kind)
 }
 
-/// Whether two contours lie at much the same frequency.
-pub fn same_line(one: &Trace, other: &Trace) -> bool {
-    (one.median_hz - other.median_hz).abs() <= PING_DRIFT_HZ
-}
-
 /// Cuts a long steady start or end off a contour, so that a whistle that touches a ping's echo is judged alone.
-pub fn split_off_steady_ends(trace: Trace) -> Vec<Trace> {
+pub fn split_off_steady_ends(trace: Trace, known_lines_hz: &[f64]) -> Vec<Trace> {
     let points = &trace.points;
-    if trace.duration_s() < STEADY_END_S || steady(points, false).is_some() {
+    if trace.duration_s() < STEADY_END_S || steady(points, known_lines_hz).is_some() {
         return vec![trace];
     }
     let head = &points[..points.partition_point(|point| point.time_s <= trace.start_s() + STEADY_END_S)];
     let tail = &points[points.partition_point(|point| point.time_s < trace.end_s() - STEADY_END_S)..];
     let leaves_line = |end: &[Point]| {
-        let line_hz = steady(end, false).map(|_| median(end.iter().map(|point| point.freq_hz)))?;
+        let line_hz = steady(end, known_lines_hz).map(|_| median(end.iter().map(|point| point.freq_hz)))?;
         Some(move |point: &Point| (point.freq_hz - line_hz).abs() > 3.0 * SCATTER_HZ)
     };
     let first = leaves_line(head).and_then(|leaves| Some(head.len() + points[head.len()..].iter().position(leaves)?));

@@ -57,19 +57,24 @@ impl Reporter {
     /// Adds a whistle for each contour that is long enough, and a revision for each earlier one that they explain.
     pub fn report(&mut self, contours: impl Iterator<Item = Contour>, events: &mut Vec<Event>) {
         let mut traces = contours.map(|contour| Trace::from_peaks(&contour, &self.grid)).collect_vec();
+        let Some(now_s) = traces.first().map(Trace::end_s) else { return };
+        self.judged.retain(|old| now_s - old.trace.end_s() <= MEMORY_S);
+        let known_lines_hz =
+            self.judged.iter().filter(|old| old.is_steady).map(|old| old.trace.median_hz).collect_vec();
         if self.mark_interference {
-            traces = traces.into_iter().flat_map(interference::split_off_steady_ends).collect();
+            traces = traces
+                .into_iter()
+                .flat_map(|trace| interference::split_off_steady_ends(trace, &known_lines_hz))
+                .collect();
         }
         traces.retain(|trace| trace.duration_s() >= self.min_duration_s);
         // Fundamentals go first, so that a harmonic points only to a whistle that has been sent.
         traces.sort_by(|a, b| a.median_hz.total_cmp(&b.median_hz));
-        let Some(now_s) = traces.first().map(Trace::end_s) else { return };
-        self.judged.retain(|old| now_s - old.trace.end_s() <= MEMORY_S);
         for trace in traces {
             let mut new =
                 Judged { id: self.ids.take(), trace, is_steady: false, verdict: Verdict::default(), sent: None };
             if self.mark_interference {
-                self.judge_interference(&mut new);
+                self.judge_interference(&mut new, &known_lines_hz);
             }
             self.judge_harmonics(&mut new);
             events.extend(new.news());
@@ -81,10 +86,8 @@ impl Reporter {
         }
     }
 
-    fn judge_interference(&mut self, new: &mut Judged) {
-        let on_known_line =
-            self.judged.iter().any(|old| old.is_steady && interference::same_line(&old.trace, &new.trace));
-        new.verdict.interference = interference::steady(&new.trace.points, on_known_line);
+    fn judge_interference(&mut self, new: &mut Judged, known_lines_hz: &[f64]) {
+        new.verdict.interference = interference::steady(&new.trace.points, known_lines_hz);
         new.is_steady = new.verdict.interference.is_some();
 
         let copy = |old: &Judged| interference::copy_delay_s(&old.trace, &new.trace);
