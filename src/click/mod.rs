@@ -34,6 +34,8 @@ pub struct Click {
     pub pulses_s: f32,
     pub level_dbfs: f32,
     pub snr_db: f32,
+    /// How far the background just before it stands over its usual level.
+    pub surge_db: f32,
     pub peak_hz: f32,
     /// The band in which it stands above the noise.
     pub band_hz: [f32; 2],
@@ -71,6 +73,8 @@ pub struct Timbre {
     pub width_hz: f32,
     /// The noise's amplitude over the click's, which scales the errors of the rest.
     pub blur: f32,
+    /// From 0 for a clean pulse towards 1 for a reverberant one, whose spectrum changes at random.
+    pub speckle: f32,
 }
 
 /// Arrival at the last hydrophone less that at the first.

@@ -149,7 +149,9 @@ impl Tracker {
 
     fn send_piece(&mut self, index: usize, is_final: bool, events: &mut Vec<Event>) {
         let is_echo = self.is_echo(index);
-        self.entries[index].train.judge(is_echo);
+        let company =
+            self.entries[index].train.deep_diver.or_else(|| self.entries.iter().find_map(|it| it.train.deep_diver));
+        self.entries[index].train.judge(is_echo, company);
         let last_s = self.entries[index].train.last_s();
         let animals = self.entries.iter().filter(|entry| entry.train.is_animal_clicking_at(last_s)).count();
         let entry = &mut self.entries[index];

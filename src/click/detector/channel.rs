@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     audio::{Channel, Format},
-    click::Click,
+    click::{Click, decibels},
     dsp::filter::Whitener,
     load::Shed,
 };
@@ -19,6 +19,10 @@ const CELL_S: f64 = 0.000_083;
 /// The noise level is the lower quartile of the power in groups of this many cells. They fit between the clicks of the
 /// fastest buzz, so a buzz does not raise its own noise estimate.
 const GROUP_CELLS: usize = 4;
+/// The usual noise level moves by this factor in a block: 3 dB a second.
+const USUAL_NOISE_STEP: f32 = 1.022;
+/// The background before a pulse is measured over these cells, counted back from its start: 10 to 15 ms.
+const SURGE_CELLS: [usize; 2] = [184, 120];
 /// Far below any converter's noise.
 const MIN_NOISE: f32 = 1e-20;
 
@@ -38,6 +42,8 @@ pub struct Listener {
     /// The mean square of each cell of `white`.
     power: Vec<f32>,
     noise: Option<f32>,
+    /// The median of `noise` over the last seconds.
+    usual_noise: f32,
     groups: Vec<f32>,
     pulses: Vec<Pulse>,
 }
@@ -63,6 +69,7 @@ impl Listener {
             white: Vec::with_capacity(frames),
             power: Vec::with_capacity(frames / cell_frames),
             noise: None,
+            usual_noise: MIN_NOISE,
             groups: Vec::with_capacity(frames / cell_frames),
             pulses: Vec::with_capacity(frames / cell_frames),
         }
@@ -110,7 +117,8 @@ impl Listener {
             };
             if !excerpt.is_edge_of_silence(2 * half) {
                 let click = self.meter.measure(&excerpt, &self.whitener);
-                found.push(Click { peak: self.origin + half as u64 + click.peak, channel: self.index, ..click });
+                let peak = self.origin + half as u64 + click.peak;
+                found.push(Click { peak, channel: self.index, surge_db: self.surge_db(pulse), ..click });
             }
         }
     }
@@ -121,7 +129,14 @@ impl Listener {
         self.white.clear();
         self.power.clear();
         self.page.reset();
+        self.page.shift(usize::MAX);
         self.noise = None;
+    }
+
+    fn surge_db(&self, pulse: &Pulse) -> f32 {
+        let [from, to] = SURGE_CELLS.map(|back| pulse.cells.start.saturating_sub(back));
+        let sum: f32 = self.power[from..to].iter().sum();
+        if from == to { 0.0 } else { decibels(sum / (to - from) as f32) - decibels(self.usual_noise) }
     }
 
     fn forget_old_audio(&mut self) {
@@ -155,6 +170,8 @@ impl Listener {
         let quartile = *self.groups.select_nth_unstable_by_key(quartile, |power| power.to_bits()).1;
         let now = (quartile * self.quartile_to_mean).max(MIN_NOISE);
         let steady = self.noise.filter(|before| (0.7..1.4).contains(&(now / before)));
+        let step = if now > self.usual_noise { USUAL_NOISE_STEP } else { USUAL_NOISE_STEP.recip() };
+        self.usual_noise = self.noise.map_or(now, |_| (self.usual_noise * step).clamp(now / 30.0, now * 30.0));
         self.noise = Some(steady.map_or(now, |before| before + 0.3 * (now - before)));
     }
 }

@@ -13,6 +13,8 @@ use crate::{
 const NOISE_MARGIN: f32 = 2.0;
 /// A click's band is where its spectrum is within 10 dB of its top.
 const BAND_SHARE: f32 = 0.1;
+/// A pulse whose duration times its width is greater than this has come by many paths.
+const CLEAN_TIME_BANDWIDTH: f32 = 3.5;
 
 /// A pulse in its audio.
 pub struct Excerpt<'a> {
@@ -113,7 +115,7 @@ impl Meter {
             self.excess[bin] = (self.spectrum[bin].norm_sqr() - floor).max(1e-12);
         }
         let bin_hz = self.rate_hz / size as f32;
-        let (centre_bin, width_bins) = self.centre_and_width(band.clone());
+        let (centre_bin, width_bins) = self.centre_and_width(band.clone(), bin_noise);
         let peak_power = excerpt.white[excerpt.peak.clone()].iter().map(|sample| sample * sample).fold(0.0, f32::max);
         Click {
             peak: centre as u64,
@@ -128,6 +130,7 @@ impl Meter {
                 centre_hz: centre_bin * bin_hz,
                 width_hz: width_bins * bin_hz,
                 blur: (excerpt.noise / energy).sqrt(),
+                speckle: (1.0 - CLEAN_TIME_BANDWIDTH * size as f32 / (frames as f32 * width_bins)).max(0.0),
             },
             ..Click::default()
         }
@@ -144,16 +147,18 @@ impl Meter {
         }
     }
 
-    /// The centre is weighted by the square of the power, which keeps stray noise from pulling it.
-    fn centre_and_width(&self, band: Range<usize>) -> (f32, f32) {
-        let (mut sum, mut squares, mut moment) = (0.0, 0.0, 0.0);
+    /// Bins near the noise count for less in the centre, or stray ones would pull it.
+    fn centre_and_width(&self, band: Range<usize>, bin_noise: f32) -> (f32, f32) {
+        let [mut sum, mut squares, mut weights, mut moment] = [0.0; 4];
         for bin in band {
             let power = self.excess[bin];
+            let weight = power * power / (power + 20.0 * bin_noise);
             sum += power;
             squares += power * power;
-            moment += power * power * bin as f32;
+            weights += weight;
+            moment += weight * bin as f32;
         }
-        (moment / squares, sum * sum / squares)
+        (moment / weights, sum * sum / squares)
     }
 
     /// The strongest bin before whitening, among those that are clear of the noise.

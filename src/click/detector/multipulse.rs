@@ -3,7 +3,10 @@
 //! The spacing cannot tell them apart, since both can be 3 ms. The setting can: the pulses of one click die away, and
 //! a long silence comes before them.
 
-use crate::{audio::Format, click::Click};
+use crate::{
+    audio::Format,
+    click::{Click, Timbre},
+};
 
 /// How long a click's pulses last after its strongest, and before it.
 const TAIL_S: f64 = 0.025;
@@ -49,6 +52,7 @@ impl Folder {
             if let Some(main) = self.main_pulse(&pulse) {
                 let main = &mut self.queue[main];
                 main.pulses_s = main.pulses_s.max(self.format.seconds(main.peak.abs_diff(pulse.peak)) as f32);
+                main.timbre = blend(main.timbre, pulse.timbre);
                 self.queue.remove(self.judged);
             } else {
                 self.judged += 1;
@@ -96,5 +100,17 @@ impl Folder {
         let (from, to) = (at(from_s), at(to_s));
         let first = self.queue.partition_point(|other| other.peak < from);
         (first..).zip(&self.queue[first..]).take_while(move |(_, other)| other.peak <= to)
+    }
+}
+
+/// The timbre of two pulses together. It is steadier than either's, as the strongest changes from click to click.
+fn blend(main: Timbre, pulse: Timbre) -> Timbre {
+    let ratio = 10_f32.powf((pulse.energy_db - main.energy_db) / 10.0);
+    let mix = |main: f32, pulse: f32| (main + ratio * pulse) / (1.0 + ratio);
+    Timbre {
+        centre_hz: mix(main.centre_hz, pulse.centre_hz),
+        width_hz: mix(main.width_hz, pulse.width_hz),
+        speckle: mix(main.speckle, 1.0),
+        ..main
     }
 }

@@ -5,10 +5,12 @@ use std::ops::Range;
 /// The reference level looks back this many cells, or half a millisecond.
 pub const REFERENCE_CELLS: usize = 6;
 /// The recent level takes over from the noise only when clearly above it.
-const REFERENCE_SHARE: f32 = 0.75;
+const REFERENCE_SHARE: f32 = 0.88;
 /// A pulse ends when this many cells in a row are near the noise or 12 dB under its peak.
 const QUIET_CELLS: usize = 3;
 const QUIET_SHARE: f32 = 1.0 / 16.0;
+/// A pulse this short has no reverberation to wait for, so another may follow it closely.
+const CLEAN_CELLS: usize = 4;
 /// What lasts longer, about 20 ms, is a change in the noise and no pulse.
 pub const MAX_CELLS: usize = 240;
 
@@ -29,6 +31,8 @@ pub struct PageTest {
     reference: f32,
     pulse: Pulse,
     alarmed: bool,
+    /// The end of the last clean pulse, which is no part of the next one's reference.
+    clear_from: usize,
 }
 
 impl PageTest {
@@ -44,6 +48,7 @@ impl PageTest {
             reference: 0.0,
             pulse: Pulse::default(),
             alarmed: false,
+            clear_from: 0,
         }
     }
 
@@ -57,9 +62,11 @@ impl PageTest {
                 self.begin(power, cell, noise);
             }
             self.add(cell, power[cell], threshold);
+            let is_clean = self.alarmed && self.pulse.cells.len() <= CLEAN_CELLS;
             if self.pulse.cells.len() > MAX_CELLS {
                 self.reset();
-            } else if cell + 1 >= self.pulse.cells.end + QUIET_CELLS {
+            } else if cell + 1 >= self.pulse.cells.end + QUIET_CELLS - usize::from(is_clean) {
+                self.clear_from = if is_clean { self.pulse.cells.end } else { 0 };
                 pulses.extend(self.alarmed.then(|| self.pulse.clone()));
                 self.reset();
             }
@@ -68,6 +75,7 @@ impl PageTest {
 
     /// Follows the caller in dropping its first `cells`, none of which is in an open pulse.
     pub fn shift(&mut self, cells: usize) {
+        self.clear_from = self.clear_from.saturating_sub(cells);
         if self.sum > 0.0 {
             self.pulse.cells = self.pulse.cells.start - cells..self.pulse.cells.end - cells;
             self.pulse.peak_cell -= cells;
@@ -80,7 +88,8 @@ impl PageTest {
 
     /// A pulse must rise over what came just before it too, so reverberation, hiss and whistles make none.
     fn begin(&mut self, power: &[f32], cell: usize, noise: f32) {
-        let recent = power[cell - 1 - REFERENCE_CELLS..cell - 1].iter().sum::<f32>() / REFERENCE_CELLS as f32;
+        let from = (cell - 1 - REFERENCE_CELLS).max(self.clear_from).min(cell - 2);
+        let recent = power[from..cell - 1].iter().sum::<f32>() / (cell - 1 - from) as f32;
         self.reference = noise.max(REFERENCE_SHARE * recent);
         self.pulse = Pulse { cells: cell..cell + 1, peak_cell: cell, peak_power: 0.0 };
         self.sum = 0.0;

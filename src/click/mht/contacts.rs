@@ -19,17 +19,17 @@ const MAX_CONTACTS: usize = 8192;
 
 /// Cells along each axis, after which the grid wraps, and their size in energy and in log frequency.
 const GRID: usize = 32;
-const CELL_SIZE: [f32; 2] = [4.0, 0.2];
+const CELL_SIZE: [f32; 2] = [5.0, 0.25];
 const CELL_CONTACTS: usize = 12;
 
 /// The density of clicks that are like no other yet heard, per second and unit of each feature.
-pub const MIN_CLUTTER: f32 = 0.002;
+pub const MIN_CLUTTER: f32 = 0.0007;
 /// What a click counts as clutter once a track holds it.
-const HELD_WEIGHT: f32 = 0.03;
+const HELD_WEIGHT: f32 = 0.15;
 /// Makes up for the tails of the kernel, which lie beyond the cells that are searched.
 const CLUTTER_MARGIN: f32 = 1.5;
 /// A contact is akin to a new one if its likeness is at least this.
-const MIN_KINSHIP: f32 = 0.02;
+const MIN_KINSHIP: f32 = 0.01;
 
 /// Counts the clicks since the start.
 pub type Serial = u64;
@@ -80,6 +80,11 @@ impl Contacts {
         serial
     }
 
+    /// The contacts before this one, latest first.
+    pub fn before(&self, serial: Serial) -> impl Iterator<Item = (Serial, &Contact)> {
+        (self.first..serial).rev().map(|serial| (serial, &self[serial]))
+    }
+
     /// Forgets old contacts, and returns the first that remains.
     pub fn forget(&mut self, now_s: f64) -> Serial {
         let mut since_s = self.since_s.unwrap_or(now_s).max(now_s - MEMORY_S);
@@ -102,9 +107,9 @@ impl Contacts {
 
     /// The clutter density at the newest contact, if the clicks of `path` are a track and no clutter.
     pub fn clutter_besides(&self, newest: Serial, path: impl Iterator<Item = Serial>) -> f32 {
-        let own: f32 =
-            path.map(|serial| self[serial].share).filter(|share| share.0 == newest).map(|share| share.1).sum();
-        (self[newest].clutter - own).max(MIN_CLUTTER).max(HELD_WEIGHT * own)
+        let own = path.map(|serial| &self[serial]).filter(|contact| !contact.held && contact.share.0 == newest);
+        let own: f32 = own.map(|contact| contact.share.1).sum();
+        (self[newest].clutter - (1.0 - HELD_WEIGHT) * own).max(MIN_CLUTTER)
     }
 
     /// One cell's part of a kernel estimate of the clutter density at the contact that is being added.
@@ -115,10 +120,13 @@ impl Contacts {
         } else {
             self.listened_s(look.time_s)
         };
-        let (weight, mut sum) = (CLUTTER_MARGIN / span_s as f32, 0.0);
+        let (steady, mut sum) = (1.0 / span_s as f32, 0.0);
         for &serial in cell.iter().filter(|&&serial| serial >= self.first) {
             let contact = &mut self.recent[(serial - self.first) as usize];
-            let likeness = look.likeness(&contact.look);
+            let likeness = look.clutter_kernel(&contact.look);
+            // Half the weight is on the last second or so, in case a shower has just begun.
+            let recent = (1.0 + (look.time_s - contact.look.time_s) as f32).powi(-2);
+            let weight = CLUTTER_MARGIN * (steady + steady.max(recent)) / 2.0;
             contact.share = (newest, weight * likeness * if contact.held { HELD_WEIGHT } else { 1.0 });
             sum += contact.share.1;
             if !contact.held && likeness >= MIN_KINSHIP {

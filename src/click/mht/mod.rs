@@ -30,8 +30,8 @@ const MAX_TRACKS: usize = 48;
 /// A leaf is dropped when its merit falls this far under its tree's best.
 const BEAM: f32 = 9.0;
 /// A new tree needs this merit from its first three clicks, and an unconfirmed one is dropped under the second.
-const ROOTING_MERIT: f32 = 1.0;
-const LEAST_MERIT: f32 = -2.0;
+const ROOTING_MERIT: f32 = -0.5;
+const LEAST_MERIT: f32 = -3.0;
 /// A new tree's first two clicks are sought among this many of the latest like its third.
 const MAX_KIN: usize = 12;
 /// No leaf takes a click at a lower likelihood ratio.
@@ -113,6 +113,10 @@ impl Mht {
             let look = Look::new(click, self.format.seconds(click.peak), clicks.max_delay_s);
             let serial = self.contacts.add(*click, look, &mut self.kin);
             let price = self.grow(serial);
+            if price > 1.5 {
+                self.contacts[serial].held = true;
+                self.held.push(serial);
+            }
             self.root(serial, price, &mut load.shed);
             if (index + 1) % SCANS_PER_SOLUTION == 0 && index + 1 < clicks.found.len() {
                 self.decide(look.time_s, decisions);
@@ -256,6 +260,7 @@ impl Mht {
         for serial in self.held.drain(..) {
             self.contacts[serial].held = self.contacts[serial].resolved;
         }
+        let mut confirmed = Vec::new();
         let mut tracks = self.trees.iter().filter(|tree| tree.track.is_some()).count();
         for (tree, chosen) in self.trees.iter_mut().zip(self.assignment.solve()) {
             tree.chosen = chosen;
@@ -267,8 +272,16 @@ impl Mht {
             if tree.track.is_none() && tracks < MAX_TRACKS && is_confirmed(leaf, &self.settings) {
                 tree.track = Some(self.tracks_confirmed);
                 decisions.push(Decision::Confirm { track: self.tracks_confirmed });
+                confirmed.push((self.tracks_confirmed, leaf.clone()));
                 self.tracks_confirmed += 1;
                 tracks += 1;
+            }
+        }
+        for (track, leaf) in confirmed {
+            for node in leaf.prelude(&self.model, &self.contacts) {
+                let contact = &mut self.contacts[node.serial];
+                (contact.held, contact.resolved) = (true, true);
+                decisions.push(Decision::Click { track, click: contact.click, interval_s: node.interval_s });
             }
         }
     }

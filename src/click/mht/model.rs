@@ -13,7 +13,7 @@ const FURTHER_MISS_CHANCE: f32 = 0.45;
 
 /// The scale of the change in log interval: a new track's in a buzz and in slow clicking, and the limits of learning.
 const BUZZ_JITTER: f32 = 0.035;
-const SLOW_JITTER: f32 = 0.06;
+const SLOW_JITTER: f32 = 0.07;
 const JITTER_LIMITS: [f32; 2] = [0.012, 0.2];
 /// The error in a click's time.
 const TIMING_ERROR_S: f32 = 0.000_02;
@@ -22,13 +22,14 @@ const BREAK_CHANCE: f32 = 0.02;
 const BREAK_RANGE: f32 = 1.5;
 
 /// Energy in dB, and the logarithms of the spectrum's centre and width.
-pub type Features = [f32; 3];
+pub type Features = [f32; 4];
 /// The scale of each feature's change: a new track's, and the limits of learning.
-const SCALES: Features = [2.0, 0.05, 0.12];
-const LEAST_SCALES: Features = [0.9, 0.012, 0.04];
-const GREATEST_SCALES: Features = [5.0, 0.25, 0.4];
-/// Each feature's error at a blur of one.
-const BLUR_SCALES: Features = [7.0, 0.25, 1.0];
+const SCALES: Features = [2.0, 0.05, 0.12, 0.45];
+const LEAST_SCALES: Features = [0.9, 0.012, 0.04, 0.4];
+const GREATEST_SCALES: Features = [5.0, 0.25, 0.4, 0.8];
+/// Each feature's error at a blur of one, and at a speckle of one.
+const BLUR_SCALES: Features = [7.0, 0.25, 1.0, 3.0];
+const SPECKLE_SCALES: Features = [1.0, 0.2, 0.25, 0.5];
 
 /// The share of delays that are wrong by more than their stated error, as by a whole cycle.
 const WILD_DELAY_CHANCE: f32 = 0.15;
@@ -60,17 +61,29 @@ impl Look {
         let share = |delay: Delay| Delay { seconds: delay.seconds / max_delay_s, sigma_s: delay.sigma_s / max_delay_s };
         Self {
             time_s,
-            features: [timbre.energy_db, timbre.centre_hz.ln(), timbre.width_hz.ln()],
-            noise: BLUR_SCALES.map(|scale| (scale * timbre.blur).powi(2)),
+            features: [timbre.energy_db, timbre.centre_hz.ln(), timbre.width_hz.ln(), click.duration_s.ln()],
+            noise: std::array::from_fn(|axis| {
+                (BLUR_SCALES[axis] * timbre.blur).powi(2) + (SPECKLE_SCALES[axis] * timbre.speckle).powi(2)
+            }),
             delay: click.delay.filter(|_| max_delay_s > 0.0).map(share),
             channel: click.channel,
             max_delay_s,
         }
     }
 
+    /// The same look with time run backwards.
+    pub fn reversed(self) -> Self {
+        Self { time_s: -self.time_s, ..self }
+    }
+
     /// The density of this look, were it the next from the source of `earlier`.
     pub fn likeness(&self, earlier: &Self) -> f32 {
         self.density(earlier, SCALES.map(|scale| scale * scale), 0.0)
+    }
+
+    /// The same for clutter, which is more diffuse than any one source.
+    pub fn clutter_kernel(&self, earlier: &Self) -> f32 {
+        self.density(earlier, SCALES.map(|scale| (1.5 * scale).powi(2)), 6.0)
     }
 
     fn density(&self, expected: &Self, variances: Features, elapsed_s: f32) -> f32 {
@@ -80,7 +93,7 @@ impl Look {
             volume *= variance;
             falloff *= 1.0 + (self.features[axis] - expected.features[axis]).powi(2) / (3.0 * variance);
         }
-        STUDENT_PEAK.powi(3) / (volume.sqrt() * falloff * falloff) * self.delay_ratio(expected, elapsed_s)
+        STUDENT_PEAK.powi(4) / (volume.sqrt() * falloff * falloff) * self.delay_ratio(expected, elapsed_s)
     }
 
     /// The density of the delay, over that of a delay from anywhere. One that is not known says nothing.
@@ -101,6 +114,8 @@ pub struct State {
     /// The squares of the scales that it has learnt.
     jitter: f32,
     variances: Features,
+    /// The chance that it misses a click.
+    miss_chance: f32,
     /// It keeps to the delay that it has while this is positive.
     delay_votes: u8,
 }
@@ -137,8 +152,17 @@ impl Model {
     pub fn start(&self, first: &Look, second: &Look) -> (State, f32) {
         let interval_s = (second.time_s - first.time_s) as f32;
         let jitter = if interval_s < 0.01 { BUZZ_JITTER } else { SLOW_JITTER };
-        let variances = SCALES.map(|scale| scale * scale);
-        let mut state = State { look: *first, interval_s, jitter: jitter * jitter, variances, delay_votes: 0 };
+        // An animal has more time to turn its beam between slow clicks.
+        let mut variances = SCALES.map(|scale| scale * scale);
+        variances[0] *= 1.0 + 5.0 * interval_s.min(0.5);
+        let mut state = State {
+            look: *first,
+            interval_s,
+            jitter: jitter * jitter,
+            variances,
+            miss_chance: MISS_CHANCE,
+            delay_votes: 0,
+        };
         self.follow(&mut state, second);
         (state, 1.0 / (interval_s * (self.interval_s[1] / self.interval_s[0]).ln()))
     }
@@ -153,7 +177,7 @@ impl Model {
         match (state.since(now_s) / state.interval_s - 0.25) as usize {
             0 => 0.0,
             missed if missed > self.max_missed => END_PENALTY,
-            missed => (MISS_CHANCE.ln() + (missed - 1) as f32 * FURTHER_MISS_CHANCE.ln()).max(END_PENALTY),
+            missed => (state.miss_chance.ln() + (missed - 1) as f32 * FURTHER_MISS_CHANCE.ln()).max(END_PENALTY),
         }
     }
 
@@ -167,8 +191,13 @@ impl Model {
             let steady = student(change, state.timing_variance(look, missed));
             let density = match missed {
                 0 if change.abs() > BREAK_RANGE => return None,
-                0 => (1.0 - MISS_CHANCE) * (steady + BREAK_CHANCE / (2.0 * BREAK_RANGE)),
-                _ => MISS_CHANCE * (1.0 - FURTHER_MISS_CHANCE) * FURTHER_MISS_CHANCE.powi(missed as i32 - 1) * steady,
+                0 => (1.0 - state.miss_chance) * (steady + BREAK_CHANCE / (2.0 * BREAK_RANGE)),
+                _ => {
+                    state.miss_chance
+                        * (1.0 - FURTHER_MISS_CHANCE)
+                        * FURTHER_MISS_CHANCE.powi(missed as i32 - 1)
+                        * steady
+                }
             };
             self.allows(interval_s).then_some(Step { missed, density: density / elapsed_s })
         };
@@ -182,7 +211,10 @@ impl Model {
         // A change far beyond the jitter is a new rhythm, and is taken whole.
         let is_jitter = self.smooth && change * change < 9.0 * state.timing_variance(look, step.missed);
         state.interval_s += if is_jitter { INTERVAL_GAIN } else { 1.0 } * (interval_s - state.interval_s);
-        state.jitter = learn(state.jitter, change, 0.0, JITTER_LIMITS);
+        let missed = f32::from(step.missed > 0);
+        state.miss_chance = (state.miss_chance + 0.08 * (missed - state.miss_chance)).clamp(0.04, 0.4);
+        state.jitter =
+            learn(state.jitter, change, 0.0, [0.012 + 0.0 * state.interval_s / (state.interval_s + 0.02), 0.2]);
         self.follow(&mut state, look);
         state
     }

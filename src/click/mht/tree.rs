@@ -10,9 +10,15 @@ use super::{
 
 /// The log-likelihood ratio of a track's first click, where there is no clutter.
 const START_PENALTY: f32 = -3.0;
-/// However rare its kind, a click adds no more than this to the evidence of its timing. Clutter comes in bursts of
-/// like clicks, which only their lack of rhythm gives away.
-const MAX_LIKENESS_EVIDENCE: f32 = 2.0;
+/// Each click of a prelude is sought among this many, and must have this likelihood ratio.
+const MAX_PRELUDE_SEARCH: usize = 256;
+const MIN_PRELUDE_RATIO: f32 = 1.0;
+
+/// The most that a click's likeness to its track adds to the evidence of its timing, however rare its kind. Clutter
+/// comes in bursts of like clicks, too brief to show in its density, which only their lack of rhythm gives away.
+fn max_likeness_evidence(interval_s: f32) -> f32 {
+    0.0 + 6.0 * interval_s / (interval_s + 0.1)
+}
 
 /// One click on a path.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +48,7 @@ impl Leaf {
     pub fn start(model: &Model, contacts: &Contacts, serials: [Serial; 2], clutter: f32) -> Self {
         let [first, second] = serials.map(|serial| &contacts[serial]);
         let (state, density) = model.start(&first.look, &second.look);
-        let start = START_PENALTY + 0.5 * (MIN_CLUTTER / clutter).ln();
+        let start = START_PENALTY + 0.3 * (MIN_CLUTTER / clutter).ln();
         let gain = (density * second.look.likeness(&first.look) / clutter).ln();
         let nodes = [(serials[0], start), (serials[1], gain)];
         Self {
@@ -50,7 +56,7 @@ impl Leaf {
             path: nodes.into_iter().map(|(serial, gain)| Node { serial, gain, interval_s: state.interval_s }).collect(),
             score: start + gain,
             merit: gain,
-            evidence: start + gain.min(MAX_LIKENESS_EVIDENCE),
+            evidence: start + gain.min(max_likeness_evidence(state.interval_s)),
         }
     }
 
@@ -64,15 +70,47 @@ impl Leaf {
     pub fn child(&self, model: &Model, serial: Serial, contact: &Contact, step: Step, gain: f32, price: f32) -> Self {
         let interval_s = self.state.since(contact.look.time_s) / (step.missed + 1) as f32;
         let mut path = self.path.clone();
-        path.push(Node { serial, gain, interval_s });
         let rhythm = (step.density * self.state.interval_s).ln();
+        path.push(Node { serial, gain, interval_s });
         Self {
             state: model.update(self.state, &contact.look, step),
             path,
             score: self.score + gain,
             merit: self.merit + gain - price,
-            evidence: self.evidence + gain.min(rhythm + MAX_LIKENESS_EVIDENCE),
+            evidence: self.evidence
+                + gain.min(rhythm + max_likeness_evidence(interval_s) - 4.0 * contact.click.timbre.blur),
         }
+    }
+
+    /// The free clicks that lead up to the path, found by tracking backwards from its start. A tree is rooted only on
+    /// three clicks in a row, so a train that begins among misses or clutter has more.
+    pub fn prelude(&self, model: &Model, contacts: &Contacts) -> Vec<Node> {
+        let look = |node: &Node| contacts[node.serial].look.reversed();
+        let [first, second, ..] = &self.path[..] else { return Vec::new() };
+        let (mut state, _) = model.start(&look(second), &look(first));
+        let mut nodes: Vec<Node> = Vec::new();
+        while nodes.len() < MAX_UNRESOLVED {
+            let earlier = contacts.before(nodes.last().unwrap_or(first).serial);
+            let in_reach = earlier.take_while(|(_, contact)| !model.has_ended(&state, -contact.look.time_s));
+            let options =
+                in_reach.take(MAX_PRELUDE_SEARCH).filter(|(_, contact)| !contact.held).flat_map(|(serial, contact)| {
+                    let look = contact.look.reversed();
+                    let ratio = state.likeness(&look) / contact.clutter;
+                    model
+                        .steps(&state, &look)
+                        .into_iter()
+                        .flatten()
+                        .map(move |step| (step.density * ratio, serial, look, step))
+                });
+            let Some((ratio, serial, look, step)) = options.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+            if ratio < MIN_PRELUDE_RATIO {
+                break;
+            }
+            state = model.update(state, &look, step);
+            nodes.push(Node { serial, gain: ratio.ln(), interval_s: state.interval_s });
+        }
+        nodes.reverse();
+        nodes
     }
 
     pub fn serials(&self) -> impl Iterator<Item = Serial> {

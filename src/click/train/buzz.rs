@@ -7,9 +7,10 @@ use crate::event::{Buzz, Class, ClickTrain, Event, Ids, Interference, Revision, 
 
 /// A buzz has at least this many fast intervals.
 const MIN_CLICKS: usize = 20;
-/// It goes on through intervals up to this many times its class's limit, and through gaps of this long.
-const HYSTERESIS: f32 = 1.3;
-const MAX_GAP_S: f64 = 0.25;
+/// It may slow down by this factor past its class's limit.
+const HYSTERESIS: f32 = 1.5;
+/// It ends at a silence that misses would explain with no more than this chance.
+const PAUSE_CHANCE: f32 = 0.001;
 /// A longer one is reported in parts.
 const MAX_CLICKS: usize = 8192;
 /// Buzzes that can still be revised.
@@ -30,6 +31,7 @@ pub struct BuzzFinder {
     span_s: [f64; 2],
     intervals_s: Vec<f32>,
     band_hz: [f64; 2],
+    missed: f32,
     /// The `id`, start and judgement of those that were sent.
     sent: Vec<(u64, f64, Option<Interference>)>,
 }
@@ -47,9 +49,10 @@ impl BuzzFinder {
                 harmonic_of: None,
             }));
         }
+        let limit_s = limit_s(piece.class);
         for beat in beats {
-            let is_fast = beat.interval_s < HYSTERESIS * limit_s(piece.class);
-            if beat.time_s - self.span_s[1] > MAX_GAP_S || self.intervals_s.len() >= MAX_CLICKS {
+            let is_fast = beat.interval_s < self.slowest_s(limit_s);
+            if !is_fast || self.has_paused(beat, limit_s) || self.intervals_s.len() >= MAX_CLICKS {
                 events.extend(self.close(piece, ids));
             }
             if is_fast {
@@ -62,10 +65,31 @@ impl BuzzFinder {
         events
     }
 
+    /// A run that has kept near the limit may drift over it. One that was much faster ends there.
+    fn slowest_s(&self, limit_s: f32) -> f32 {
+        let mean_s = (self.span_s[1] - self.span_s[0]) as f32 / self.intervals_s.len().max(1) as f32;
+        if self.intervals_s.len() < MIN_CLICKS {
+            limit_s
+        } else {
+            (HYSTERESIS * mean_s).clamp(limit_s, HYSTERESIS * limit_s)
+        }
+    }
+
+    /// Whether the silence before a click is too long to put down to misses, at the rate that the run has had them.
+    fn has_paused(&self, beat: &Beat, limit_s: f32) -> bool {
+        let miss_chance = (self.missed + 1.0) / (self.missed + self.intervals_s.len() as f32 + 10.0);
+        beat.time_s - self.span_s[1] > f64::from(limit_s) && miss_chance.powf(self.missed_before(beat)) < PAUSE_CHANCE
+    }
+
+    fn missed_before(&self, beat: &Beat) -> f32 {
+        (((beat.time_s - self.span_s[1]) as f32 / beat.interval_s).round() - 1.0).max(0.0)
+    }
+
     fn add(&mut self, beat: &Beat) {
         if self.intervals_s.is_empty() {
-            (self.span_s[0], self.band_hz) = (beat.time_s, [0.0; 2]);
+            (self.span_s, self.band_hz, self.missed) = ([beat.time_s; 2], [0.0; 2], 0.0);
         }
+        self.missed += self.missed_before(beat);
         self.span_s[1] = beat.time_s;
         self.intervals_s.push(beat.interval_s);
         for (mean, hz) in self.band_hz.iter_mut().zip(beat.click.band_hz) {

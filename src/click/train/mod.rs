@@ -44,6 +44,8 @@ pub struct Train {
     classes: Ballot<Class>,
     interferences: Ballot<Option<Interference>>,
     buzzes: BuzzFinder,
+    /// Its class and regular clicks, if they show it to be a sperm or beaked whale.
+    pub deep_diver: Option<(Class, Traits)>,
 }
 
 impl Train {
@@ -56,6 +58,7 @@ impl Train {
             classes: Ballot::default(),
             interferences: Ballot::default(),
             buzzes: BuzzFinder::default(),
+            deep_diver: None,
         }
     }
 
@@ -119,7 +122,7 @@ impl Train {
     }
 
     /// Lets its new clicks vote on what it is.
-    pub fn judge(&mut self, is_echo: bool) {
+    pub fn judge(&mut self, is_echo: bool, company: Option<(Class, Traits)>) {
         if !self.has_news() {
             return;
         }
@@ -128,8 +131,9 @@ impl Train {
         let machine = interference::machine(self.latest(MEMORY), &traits, self.format);
         self.band_hz = traits.band_hz.map(|hz| round(hz, 0));
         self.interferences.add(machine.or(is_echo.then_some(Interference::Echo)), self.news().len() as f32);
-        if let Some((class, weight)) = class::vote(&traits, self.format) {
+        if let Some((class, weight)) = class::vote(&traits, company, self.format.rate_hz as f32 / 2.0) {
             self.classes.add(class, weight);
+            self.deep_diver = self.deep_diver.or((weight == class::SURE).then_some((class, traits)));
         }
     }
 
