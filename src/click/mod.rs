@@ -30,7 +30,7 @@ pub struct Click {
     pub channel: usize,
     /// How long its strongest pulse takes to deliver the middle 80% of its energy.
     pub duration_s: f32,
-    /// From its first pulse to its last: zero unless it has several, as a sperm whale's does.
+    /// From its strongest pulse to its furthest: zero unless it has several, as a sperm whale's does.
     pub pulses_s: f32,
     pub level_dbfs: f32,
     pub snr_db: f32,

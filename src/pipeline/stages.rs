@@ -115,7 +115,7 @@ fn trains(settings: &Settings, sensor: &Sensor, ids: Ids) -> Option<Step> {
         }
         tracker.process(&work.clicks, load, &mut work.events);
         if work.block.is_none() {
-            tracker.flush(load, &mut work.events);
+            tracker.flush(&mut work.events);
         }
         for event in &mut work.events {
             if let Event::ClickTrain(train) = event {

@@ -3,8 +3,8 @@
 use multiversion::multiversion;
 
 use super::{
-    MAX_PULSES_PER_BLOCK,
     features::{Excerpt, Meter},
+    keep_strongest,
     page::{self, PageTest, Pulse},
 };
 use crate::{
@@ -21,8 +21,8 @@ const CELL_S: f64 = 0.000_083;
 const GROUP_CELLS: usize = 4;
 /// The usual noise level moves by this factor in a block: 3 dB a second.
 const USUAL_NOISE_STEP: f32 = 1.022;
-/// The background before a pulse is measured over these cells, counted back from its start: 10 to 15 ms.
-const SURGE_CELLS: [usize; 2] = [184, 120];
+/// No pulse is longer.
+const MAX_PULSE_S: f64 = 0.02;
 /// Far below any converter's noise.
 const MIN_NOISE: f32 = 1e-20;
 
@@ -32,6 +32,8 @@ pub struct Listener {
     page: PageTest,
     meter: Meter,
     cell_frames: usize,
+    /// Cells kept from one block to the next: enough for the longest pulse.
+    kept_cells: usize,
     /// The mean power of noise over its lower quartile.
     quartile_to_mean: f32,
     /// The sample index of `raw[0]`.
@@ -44,7 +46,8 @@ pub struct Listener {
     noise: Option<f32>,
     /// The median of `noise` over the last seconds.
     usual_noise: f32,
-    groups: Vec<f32>,
+    /// Room to work in.
+    sums: Vec<f32>,
     pulses: Vec<Pulse>,
 }
 
@@ -56,13 +59,16 @@ impl Listener {
         let freedom = freedom.max(1.0);
         // Wilson and Hilferty's approximation to a quantile of chi-squared.
         let spread = 2.0 / (9.0 * freedom * GROUP_CELLS as f32);
-        let frames = 2 * format.block_frames() + 4 * whitener.size() + 2 * page::MAX_CELLS * cell_frames;
+        let max_cells = format.frames(MAX_PULSE_S) as usize / cell_frames;
+        let kept_cells = max_cells + 2 * page::REFERENCE_CELLS;
+        let frames = format.block_frames() + whitener.size() + (kept_cells + 1) * cell_frames;
         Self {
             index,
-            page: PageTest::new(freedom),
+            page: PageTest::new(freedom, max_cells),
             meter: Meter::new(format.rate_hz, whitener.size()),
             whitener,
             cell_frames,
+            kept_cells,
             quartile_to_mean: (1.0 - spread - 0.674 * spread.sqrt()).powi(-3),
             origin: 0,
             raw: Vec::with_capacity(frames),
@@ -70,14 +76,14 @@ impl Listener {
             power: Vec::with_capacity(frames / cell_frames),
             noise: None,
             usual_noise: MIN_NOISE,
-            groups: Vec::with_capacity(frames / cell_frames),
+            sums: Vec::with_capacity(frames / 4),
             pulses: Vec::with_capacity(frames / cell_frames),
         }
     }
 
     /// No pulse is reported more than this many frames after its peak.
     pub fn latency_frames(&self) -> usize {
-        (page::MAX_CELLS + page::REFERENCE_CELLS) * self.cell_frames + 2 * self.whitener.size()
+        self.kept_cells * self.cell_frames + self.whitener.size()
     }
 
     /// The noise power in the band, before whitening.
@@ -100,26 +106,10 @@ impl Listener {
 
         self.pulses.clear();
         self.page.scan(&self.power, first_cell, noise, threshold, &mut self.pulses);
-        if self.pulses.len() > MAX_PULSES_PER_BLOCK {
-            shed.clicks += (self.pulses.len() - MAX_PULSES_PER_BLOCK) as u64;
-            self.pulses.sort_unstable_by(|a, b| b.peak_power.total_cmp(&a.peak_power));
-            self.pulses.truncate(MAX_PULSES_PER_BLOCK);
-            self.pulses.sort_unstable_by_key(|pulse| pulse.peak_cell);
-        }
-        let (cell, half) = (self.cell_frames, self.whitener.size() / 2);
-        for pulse in &self.pulses {
-            let excerpt = Excerpt {
-                raw: &self.raw,
-                white: &self.white,
-                span: pulse.cells.start.saturating_sub(1) * cell..(pulse.cells.end + 1) * cell,
-                peak: pulse.peak_cell.saturating_sub(1) * cell..(pulse.peak_cell + 2) * cell,
-                noise,
-            };
-            if !excerpt.is_edge_of_silence(2 * half) {
-                let click = self.meter.measure(&excerpt, &self.whitener);
-                let peak = self.origin + half as u64 + click.peak;
-                found.push(Click { peak, channel: self.index, surge_db: self.surge_db(pulse), ..click });
-            }
+        shed.clicks += keep_strongest(&mut self.pulses, |pulse| pulse.peak_power);
+        self.pulses.sort_unstable_by_key(|pulse| pulse.peak_cell);
+        for index in 0..self.pulses.len() {
+            found.extend(self.measure(&self.pulses[index].clone(), noise));
         }
     }
 
@@ -128,19 +118,36 @@ impl Listener {
         self.raw.clear();
         self.white.clear();
         self.power.clear();
-        self.page.reset();
-        self.page.shift(usize::MAX);
+        self.page.restart();
         self.noise = None;
     }
 
+    fn measure(&mut self, pulse: &Pulse, noise: f32) -> Option<Click> {
+        let (cell, size) = (self.cell_frames, self.whitener.size());
+        let excerpt = Excerpt {
+            raw: &self.raw,
+            white: &self.white,
+            span: (pulse.cells.start - 1) * cell..(pulse.cells.end + 1) * cell,
+            peak: (pulse.peak_cell - 1) * cell..(pulse.peak_cell + 2) * cell,
+            noise,
+        };
+        if excerpt.is_edge_of_silence(size) {
+            return None;
+        }
+        let click = self.meter.measure(&excerpt, &self.whitener);
+        let peak = self.origin + size as u64 / 2 + click.peak;
+        Some(Click { peak, channel: self.index, surge_db: self.surge_db(pulse), ..click })
+    }
+
+    /// The background from about 15 to 10 ms before a pulse, which is before any earlier pulse of the same click.
     fn surge_db(&self, pulse: &Pulse) -> f32 {
-        let [from, to] = SURGE_CELLS.map(|back| pulse.cells.start.saturating_sub(back));
+        let [from, to] = [3, 2].map(|quarters| pulse.cells.start.saturating_sub(self.kept_cells * quarters / 4));
         let sum: f32 = self.power[from..to].iter().sum();
         if from == to { 0.0 } else { decibels(sum / (to - from) as f32) - decibels(self.usual_noise) }
     }
 
     fn forget_old_audio(&mut self) {
-        let cells = self.power.len().saturating_sub(page::MAX_CELLS + 2 * page::REFERENCE_CELLS);
+        let cells = self.power.len().saturating_sub(self.kept_cells);
         self.raw.drain(..cells * self.cell_frames);
         self.white.drain(..cells * self.cell_frames);
         self.power.drain(..cells);
@@ -154,20 +161,20 @@ impl Listener {
         self.white.resize(cells * self.cell_frames, 0.0);
         self.power.resize(cells, 0.0);
         self.whitener.apply(&self.raw[done..], &mut self.white[done..]);
-        mean_squares(&self.white[done..], self.cell_frames, &mut self.power[done_cells..]);
+        mean_squares(&self.white[done..], self.cell_frames, &mut self.sums, &mut self.power[done_cells..]);
     }
 
     fn estimate_noise(&mut self, first_cell: usize) {
         let groups = self.power[first_cell..].as_chunks::<GROUP_CELLS>().0.iter();
         // Digital silence says nothing about the noise that comes before or after it.
         let sounding = groups.filter(|group| group.iter().all(|&power| power > 0.0));
-        self.groups.clear();
-        self.groups.extend(sounding.map(|group| group.iter().sum::<f32>() / GROUP_CELLS as f32));
-        if self.groups.is_empty() {
+        self.sums.clear();
+        self.sums.extend(sounding.map(|group| group.iter().sum::<f32>() / GROUP_CELLS as f32));
+        if self.sums.is_empty() {
             return;
         }
-        let quartile = self.groups.len() / 4;
-        let quartile = *self.groups.select_nth_unstable_by_key(quartile, |power| power.to_bits()).1;
+        let quartile = self.sums.len() / 4;
+        let quartile = *self.sums.select_nth_unstable_by_key(quartile, |power| power.to_bits()).1;
         let now = (quartile * self.quartile_to_mean).max(MIN_NOISE);
         let steady = self.noise.filter(|before| (0.7..1.4).contains(&(now / before)));
         let step = if now > self.usual_noise { USUAL_NOISE_STEP } else { USUAL_NOISE_STEP.recip() };
@@ -176,14 +183,16 @@ impl Listener {
     }
 }
 
-/// `cell_frames` is a multiple of four.
+/// `cell_frames` is a multiple of four. Summing fours first leaves a quarter of the work to the loop that cannot be
+/// vectorised.
 #[multiversion(targets = "simd")]
-fn mean_squares(samples: &[f32], cell_frames: usize, power: &mut [f32]) {
-    for (cell, power) in samples.chunks_exact(cell_frames).zip(power) {
-        let mut sums = [0.0; 4];
-        for quad in cell.as_chunks::<4>().0 {
-            sums = std::array::from_fn(|lane| sums[lane] + quad[lane] * quad[lane]);
-        }
-        *power = ((sums[0] + sums[2]) + (sums[1] + sums[3])) / cell_frames as f32;
+fn mean_squares(samples: &[f32], cell_frames: usize, fours: &mut Vec<f32>, power: &mut [f32]) {
+    fours.resize(samples.len() / 4, 0.0);
+    for (sum, [a, b, c, d]) in fours.iter_mut().zip(samples.as_chunks().0) {
+        *sum = (a * a + b * b) + (c * c + d * d);
+    }
+    let scale = 1.0 / cell_frames as f32;
+    for (power, cell) in power.iter_mut().zip(fours.chunks_exact(cell_frames / 4)) {
+        *power = cell.iter().sum::<f32>() * scale;
     }
 }

@@ -21,7 +21,7 @@ const MAX_WAITING_BLOCKS: usize = 10;
 /// Under load the threshold is this many times higher: about 8 dB.
 const SHEDDING_FACTOR: f32 = 8.0;
 /// The longest delay between channels that `MAX_LATENCY_S` leaves room for.
-const MAX_DELAY_S: f64 = 0.08;
+const MAX_DELAY_S: f64 = 0.07;
 /// One sound's peak can fall this much apart on two channels, beyond its delay.
 const PEAK_SLACK_S: f64 = 0.000_3;
 
@@ -99,13 +99,18 @@ impl Detector {
         let due = self.heard.iter().flatten().filter(|pulse| (self.merged_until..until).contains(&pulse.peak));
         self.merged.clear();
         self.merged.extend(due.filter(|pulse| !self.heard[..pulse.channel].iter().any(|it| is_near(it, pulse.peak))));
-        if self.merged.len() > MAX_PULSES_PER_BLOCK {
-            shed.clicks += (self.merged.len() - MAX_PULSES_PER_BLOCK) as u64;
-            self.merged.sort_unstable_by(|a, b| b.snr_db.total_cmp(&a.snr_db));
-            self.merged.truncate(MAX_PULSES_PER_BLOCK);
-        }
+        shed.clicks += keep_strongest(&mut self.merged, |pulse| pulse.snr_db);
         self.merged.sort_unstable_by_key(|pulse| pulse.peak);
         self.merged_until = until;
         self.heard.iter_mut().for_each(|pulses| pulses.retain(|pulse| pulse.peak + self.reach >= until));
     }
+}
+
+/// Cuts one block's pulses down to the cap, in no particular order, and returns how many went.
+fn keep_strongest<T>(pulses: &mut Vec<T>, strength: impl Fn(&T) -> f32) -> u64 {
+    if pulses.len() <= MAX_PULSES_PER_BLOCK {
+        return 0;
+    }
+    pulses.select_nth_unstable_by(MAX_PULSES_PER_BLOCK, |a, b| strength(b).total_cmp(&strength(a)));
+    pulses.drain(MAX_PULSES_PER_BLOCK..).len() as u64
 }

@@ -11,8 +11,6 @@ const QUIET_CELLS: usize = 3;
 const QUIET_SHARE: f32 = 1.0 / 16.0;
 /// A pulse this short has no reverberation to wait for, so another may follow it closely.
 const CLEAN_CELLS: usize = 4;
-/// What lasts longer, about 20 ms, is a change in the noise and no pulse.
-pub const MAX_CELLS: usize = 240;
 
 /// A run of loud cells.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +24,8 @@ pub struct PageTest {
     /// A cell's log-likelihood ratio is `slope * (power / reference - bias)`.
     slope: f32,
     bias: f32,
+    /// What lasts longer is a change in the noise, and no pulse.
+    max_cells: usize,
     sum: f32,
     /// Frozen while the sum is positive, so that no pulse raises its own threshold.
     reference: f32,
@@ -37,13 +37,14 @@ pub struct PageTest {
 
 impl PageTest {
     /// For cells whose power in noise is chi-squared with this many degrees of freedom.
-    pub fn new(freedom: f32) -> Self {
+    pub fn new(freedom: f32, max_cells: usize) -> Self {
         // The rise in variance that the test is best for: about the least that it can find in one or two cells.
         let rise = 1.0 + 8.0 / freedom.sqrt();
         let contrast = 1.0 - 1.0 / rise;
         Self {
             slope: contrast * freedom / 2.0,
             bias: rise.ln() / contrast,
+            max_cells,
             sum: 0.0,
             reference: 0.0,
             pulse: Pulse::default(),
@@ -63,7 +64,7 @@ impl PageTest {
             }
             self.add(cell, power[cell], threshold);
             let is_clean = self.alarmed && self.pulse.cells.len() <= CLEAN_CELLS;
-            if self.pulse.cells.len() > MAX_CELLS {
+            if self.pulse.cells.len() > self.max_cells {
                 self.reset();
             } else if cell + 1 >= self.pulse.cells.end + QUIET_CELLS - usize::from(is_clean) {
                 self.clear_from = if is_clean { self.pulse.cells.end } else { 0 };
@@ -82,7 +83,13 @@ impl PageTest {
         }
     }
 
-    pub fn reset(&mut self) {
+    /// Follows the caller in dropping all its cells.
+    pub fn restart(&mut self) {
+        self.reset();
+        self.clear_from = 0;
+    }
+
+    fn reset(&mut self) {
         (self.sum, self.alarmed) = (0.0, false);
     }
 

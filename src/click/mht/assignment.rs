@@ -10,6 +10,8 @@ use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
 const MAX_ITERATIONS: usize = 16;
+/// The steps shrink by this factor whenever the bound fails to fall.
+const CAUTION: f32 = 0.7;
 /// Totals closer than this are equally good.
 const TOLERANCE: f32 = 0.01;
 /// The search of one cluster looks at no more leaves than this, and then keeps the best that it has found.
@@ -39,6 +41,8 @@ struct Market {
     price: f32,
     demand: u16,
     taken: bool,
+    /// The last tree that wants it.
+    wanted_by: Option<usize>,
 }
 
 /// One problem at a time. Its buffers serve the next.
@@ -46,11 +50,12 @@ struct Market {
 pub struct Assignment {
     trees: Vec<Tree>,
     leaves: Vec<Leaf>,
-    /// Every leaf's clicks, as indices into `markets`.
+    /// Every leaf's clicks, as the caller numbers them and as indices into `markets`.
+    serials: Vec<u64>,
     clicks: Vec<usize>,
+    /// The click that each market sells.
+    distinct: Vec<u64>,
     markets: Vec<Market>,
-    /// For each click, the first tree that wants it.
-    wanted_by: Vec<usize>,
     /// The trees and the clicks of the cluster in hand.
     cluster: Vec<usize>,
     goods: Vec<usize>,
@@ -62,7 +67,7 @@ impl Assignment {
     pub fn clear(&mut self) {
         self.trees.clear();
         self.leaves.clear();
-        self.clicks.clear();
+        self.serials.clear();
     }
 
     /// Starts the next tree. Choosing none of its leaves scores zero.
@@ -70,47 +75,51 @@ impl Assignment {
         self.trees.push(Tree { leaves: self.leaves.len()..self.leaves.len(), ..Tree::default() });
     }
 
-    /// Adds a leaf to the last tree. Clicks are numbered from zero, with few gaps.
-    pub fn add_leaf(&mut self, label: usize, score: f32, clicks: impl Iterator<Item = usize>) {
-        let Some(tree) = self.trees.last_mut() else { return };
-        let first = self.clicks.len();
-        self.clicks.extend(clicks);
-        self.leaves.push(Leaf { label, score, profit: score, clicks: first..self.clicks.len() });
+    /// Adds a leaf to the last tree, unless it is no better than none.
+    pub fn add_leaf(&mut self, label: usize, score: f32, clicks: impl Iterator<Item = u64>) {
+        let Some(tree) = self.trees.last_mut().filter(|_| score > 0.0) else { return };
+        let first = self.serials.len();
+        self.serials.extend(clicks);
+        self.leaves.push(Leaf { label, score, profit: score, clicks: first..self.serials.len() });
         tree.leaves.end += 1;
     }
 
     /// The label of each tree's leaf in the best global hypothesis.
     pub fn solve(&mut self) -> impl Iterator<Item = Option<usize>> {
+        self.open_markets();
         let clusters = self.clusters();
         let wanting = (0..self.trees.len()).filter(|&tree| !self.trees[tree].leaves.is_empty());
-        let order = wanting.sorted_by_key(|&tree| clusters[tree]);
-        for cluster in order.as_slice().chunk_by(|&a, &b| clusters[a] == clusters[b]) {
-            self.cluster.clear();
-            self.cluster.extend(cluster);
+        for cluster in
+            wanting.sorted_by_key(|&tree| clusters[tree]).as_slice().chunk_by(|&a, &b| clusters[a] == clusters[b])
+        {
+            let is_ours = |market: &Market| market.wanted_by.is_some_and(|tree| clusters[tree] == clusters[cluster[0]]);
             self.goods.clear();
-            self.goods.extend(
-                (0..self.markets.len())
-                    .filter(|&click| clusters.get(self.wanted_by[click]) == Some(&clusters[cluster[0]])),
-            );
+            self.goods.extend(self.markets.iter().positions(is_ours));
+            cluster.clone_into(&mut self.cluster);
             self.solve_cluster();
         }
         self.trees.iter().map(|tree| tree.best.map(|leaf| self.leaves[leaf].label))
     }
 
+    /// Gives each click that is wanted a market.
+    fn open_markets(&mut self) {
+        self.distinct.clone_from(&self.serials);
+        self.distinct.sort_unstable();
+        self.distinct.dedup();
+        self.clicks.clear();
+        self.clicks.extend(self.serials.iter().map(|serial| self.distinct.partition_point(|other| other < serial)));
+        self.markets.clear();
+        self.markets.resize(self.distinct.len(), Market::default());
+    }
+
     /// Labels the trees, so that those which want the same click share a label.
     fn clusters(&mut self) -> Vec<usize> {
-        let count = self.clicks.iter().max().map_or(0, |last| last + 1);
-        self.markets.clear();
-        self.markets.resize(count, Market::default());
-        self.wanted_by.clear();
-        self.wanted_by.resize(count, usize::MAX);
         let mut sets = UnionFind::new(self.trees.len());
         for (index, tree) in self.trees.iter().enumerate() {
             for &click in self.leaves[tree.leaves.clone()].iter().flat_map(|leaf| &self.clicks[leaf.clicks.clone()]) {
-                if self.wanted_by[click] < index {
-                    sets.union(self.wanted_by[click], index);
+                if let Some(rival) = self.markets[click].wanted_by.replace(index).filter(|&rival| rival != index) {
+                    sets.union(rival, index);
                 }
-                self.wanted_by[click] = index;
             }
         }
         sets.into_labeling()
@@ -123,7 +132,7 @@ impl Assignment {
             let bound = self.relax();
             self.repair();
             if bound >= lowest_bound {
-                boldness *= 0.7;
+                boldness *= CAUTION;
             }
             lowest_bound = lowest_bound.min(bound);
             if lowest_bound - self.best_total <= TOLERANCE {

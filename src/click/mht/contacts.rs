@@ -4,48 +4,49 @@
 //! A grid over the two finds such clicks in constant time. Each cell remembers a fixed number, so a busy cell follows
 //! a change within milliseconds while a quiet one averages over many seconds.
 
-use std::{
-    collections::VecDeque,
-    ops::{Index, IndexMut},
-};
+use std::{collections::VecDeque, ops::Index};
 
 use arrayvec::ArrayVec;
+use itertools::iproduct;
 
-use super::model::Look;
+use super::look::Look;
 use crate::click::Click;
 
 const MEMORY_S: f64 = 20.0;
-const MAX_CONTACTS: usize = 8192;
+/// Five seconds of the densest clicks that the detector passes.
+const MAX_CONTACTS: usize = 8000;
 
 /// Cells along each axis, after which the grid wraps, and their size in energy and in log frequency.
 const GRID: usize = 32;
 const CELL_SIZE: [f32; 2] = [5.0, 0.25];
 const CELL_CONTACTS: usize = 12;
 
-/// The density of clicks that are like no other yet heard, per second and unit of each feature.
+/// The density of clicks that are like no other in memory, per second and unit of each feature.
 pub const MIN_CLUTTER: f32 = 0.0007;
-/// What a click counts as clutter once a track holds it.
+/// What a click counts as clutter once a track holds it. At zero, a track of clutter could feed on its own success.
 const HELD_WEIGHT: f32 = 0.15;
 /// Makes up for the tails of the kernel, which lie beyond the cells that are searched.
 const CLUTTER_MARGIN: f32 = 1.5;
-/// A contact is akin to a new one if its likeness is at least this.
+/// A contact is kin to a new one if the kernel is at least this high.
 const MIN_KINSHIP: f32 = 0.01;
+/// No density is measured over less time than this: at the start of a stream, and in a full cell.
+const MIN_LISTENING_S: f64 = 0.05;
+const MIN_SPAN_S: f64 = 0.001;
 
 /// Counts the clicks since the start.
 pub type Serial = u64;
 
 pub struct Contact {
+    pub serial: Serial,
     pub click: Click,
     pub look: Look,
     /// The density of clutter like it, when it came.
     pub clutter: f32,
-    /// Whether the best global hypothesis has it in a track, and whether that is settled.
+    /// Whether a likely track has it, and whether that is settled.
     pub held: bool,
-    pub resolved: bool,
-    /// What it adds to the clutter density at a later contact.
+    resolved: bool,
+    /// A later contact, and what this one adds to its clutter density.
     share: (Serial, f32),
-    /// Its number in the assignment problem with this stamp.
-    pub slot: (u64, usize),
 }
 
 pub struct Contacts {
@@ -54,25 +55,29 @@ pub struct Contacts {
     /// Every click since this time is in `recent`.
     since_s: Option<f64>,
     cells: Vec<ArrayVec<Serial, CELL_CONTACTS>>,
+    held: Vec<Serial>,
 }
 
 impl Contacts {
     pub fn new() -> Self {
-        Self { recent: VecDeque::new(), first: 0, since_s: None, cells: vec![ArrayVec::new(); GRID * GRID] }
+        let cells = vec![ArrayVec::new(); GRID * GRID];
+        Self { recent: VecDeque::new(), first: 0, since_s: None, cells, held: Vec::new() }
     }
 
     /// Adds a click, and lists in `kin` the free contacts that are like it.
     pub fn add(&mut self, click: Click, look: Look, kin: &mut Vec<Serial>) -> Serial {
-        let [row, column] = [0, 1].map(|axis| (look.features[axis] / CELL_SIZE[axis]).floor() as isize);
-        let cell_at = |row: isize, column: isize| (row as usize % GRID) * GRID + column as usize % GRID;
-        kin.clear();
-        let neighbours = (-1..=1).flat_map(|up| (-1..=1).map(move |across| cell_at(row + up, column + across)));
         let serial = self.first + self.recent.len() as Serial;
-        let clutter: f32 = neighbours.map(|cell| self.clutter_from(cell, serial, &look, kin)).sum();
-        let clutter = clutter + MIN_CLUTTER * (MEMORY_S / self.listened_s(look.time_s)).sqrt() as f32;
-        let (share, slot) = ((0, 0.0), (0, 0));
-        self.recent.push_back(Contact { click, look, clutter, held: false, resolved: false, share, slot });
-        let cell = &mut self.cells[cell_at(row, column)];
+        let [row, column] = [0, 1].map(|axis| (look.features[axis] / CELL_SIZE[axis]).floor() as isize);
+        let cell_at = |(up, across)| ((row + up) as usize % GRID) * GRID + (column + across) as usize % GRID;
+        kin.clear();
+        let neighbours = iproduct!(-1..2_isize, -1..2_isize).map(cell_at);
+        let known: f32 = neighbours.map(|cell| self.clutter_from(cell, serial, &look, kin)).sum();
+        // Early on, much has yet to be heard.
+        let unknown = MIN_CLUTTER * (MEMORY_S / self.listened_s(look.time_s)).sqrt() as f32;
+        let (clutter, share) = (known + unknown, (serial, 0.0));
+        self.recent.push_back(Contact { serial, click, look, clutter, held: false, resolved: false, share });
+
+        let cell = &mut self.cells[cell_at((0, 0))];
         if cell.is_full() {
             cell.remove(0);
         }
@@ -80,13 +85,45 @@ impl Contacts {
         serial
     }
 
-    /// The contacts before this one, latest first.
-    pub fn before(&self, serial: Serial) -> impl Iterator<Item = (Serial, &Contact)> {
-        (self.first..serial).rev().map(|serial| (serial, &self[serial]))
+    /// The clutter density at the newest contact, were the clicks of `track` held too.
+    pub fn clutter_besides(&self, newest: Serial, track: impl IntoIterator<Item = Serial>) -> f32 {
+        let free = track.into_iter().map(|serial| &self[serial]).filter(|contact| !contact.held);
+        let own: f32 = free.filter(|contact| contact.share.0 == newest).map(|contact| contact.share.1).sum();
+        (self[newest].clutter - (1.0 - HELD_WEIGHT) * own).max(MIN_CLUTTER)
     }
 
-    /// Forgets old contacts, and returns the first that remains.
-    pub fn forget(&mut self, now_s: f64) -> Serial {
+    /// The contacts before this one, latest first.
+    pub fn before(&self, serial: Serial) -> impl Iterator<Item = &Contact> {
+        self.recent.range(..(serial - self.first) as usize).rev()
+    }
+
+    /// Whether a hypothesis may still claim it.
+    pub fn is_open(&self, serial: Serial) -> bool {
+        serial >= self.first && !self[serial].resolved
+    }
+
+    /// Holds a contact until `release_all`.
+    pub fn hold(&mut self, serial: Serial) {
+        self.recent[(serial - self.first) as usize].held = true;
+        self.held.push(serial);
+    }
+
+    pub fn release_all(&mut self) {
+        for index in self.held.drain(..).filter_map(|serial| serial.checked_sub(self.first)) {
+            let contact = &mut self.recent[index as usize];
+            contact.held = contact.resolved;
+        }
+    }
+
+    /// Holds a contact for good.
+    pub fn resolve(&mut self, serial: Serial) -> Click {
+        let contact = &mut self.recent[(serial - self.first) as usize];
+        (contact.held, contact.resolved) = (true, true);
+        contact.click
+    }
+
+    /// Forgets those that are too old or too many.
+    pub fn forget(&mut self, now_s: f64) {
         let mut since_s = self.since_s.unwrap_or(now_s).max(now_s - MEMORY_S);
         while let Some(oldest) = self.recent.front()
             && (self.recent.len() > MAX_CONTACTS || oldest.look.time_s < now_s - MEMORY_S)
@@ -96,7 +133,6 @@ impl Contacts {
             self.first += 1;
         }
         self.since_s = Some(since_s);
-        self.first
     }
 
     pub fn clear(&mut self) {
@@ -105,39 +141,32 @@ impl Contacts {
         self.since_s = None;
     }
 
-    /// The clutter density at the newest contact, if the clicks of `path` are a track and no clutter.
-    pub fn clutter_besides(&self, newest: Serial, path: impl Iterator<Item = Serial>) -> f32 {
-        let own = path.map(|serial| &self[serial]).filter(|contact| !contact.held && contact.share.0 == newest);
-        let own: f32 = own.map(|contact| contact.share.1).sum();
-        (self[newest].clutter - (1.0 - HELD_WEIGHT) * own).max(MIN_CLUTTER)
-    }
-
     /// One cell's part of a kernel estimate of the clutter density at the contact that is being added.
     fn clutter_from(&mut self, cell: usize, newest: Serial, look: &Look, kin: &mut Vec<Serial>) -> f32 {
         let cell = &self.cells[cell];
         let span_s = if cell.is_full() && cell[0] >= self.first {
-            (look.time_s - self[cell[0]].look.time_s).max(0.001)
+            (look.time_s - self[cell[0]].look.time_s).max(MIN_SPAN_S)
         } else {
             self.listened_s(look.time_s)
         };
         let (steady, mut sum) = (1.0 / span_s as f32, 0.0);
-        for &serial in cell.iter().filter(|&&serial| serial >= self.first) {
-            let contact = &mut self.recent[(serial - self.first) as usize];
-            let likeness = look.clutter_kernel(&contact.look);
+        for index in cell.iter().filter_map(|serial| serial.checked_sub(self.first)) {
+            let contact = &mut self.recent[index as usize];
+            let kernel = look.clutter_kernel(&contact.look);
             // Half the weight is on the last second or so, in case a shower has just begun.
-            let recent = (1.0 + (look.time_s - contact.look.time_s) as f32).powi(-2);
-            let weight = CLUTTER_MARGIN * (steady + steady.max(recent)) / 2.0;
-            contact.share = (newest, weight * likeness * if contact.held { HELD_WEIGHT } else { 1.0 });
+            let fresh = (1.0 + (look.time_s - contact.look.time_s) as f32).powi(-2);
+            let weight = CLUTTER_MARGIN * (steady + steady.max(fresh)) / 2.0;
+            contact.share = (newest, weight * kernel * if contact.held { HELD_WEIGHT } else { 1.0 });
             sum += contact.share.1;
-            if !contact.held && likeness >= MIN_KINSHIP {
-                kin.push(serial);
+            if !contact.held && kernel >= MIN_KINSHIP {
+                kin.push(contact.serial);
             }
         }
         sum
     }
 
     fn listened_s(&self, now_s: f64) -> f64 {
-        (now_s - self.since_s.unwrap_or(now_s)).max(0.05)
+        (now_s - self.since_s.unwrap_or(now_s)).max(MIN_LISTENING_S)
     }
 }
 
@@ -146,11 +175,5 @@ impl Index<Serial> for Contacts {
 
     fn index(&self, serial: Serial) -> &Contact {
         &self.recent[(serial - self.first) as usize]
-    }
-}
-
-impl IndexMut<Serial> for Contacts {
-    fn index_mut(&mut self, serial: Serial) -> &mut Contact {
-        &mut self.recent[(serial - self.first) as usize]
     }
 }

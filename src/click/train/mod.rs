@@ -1,30 +1,55 @@
 //! A train: one source's resolved clicks, and what they say about the source.
 
+mod ballot;
 mod buzz;
 mod class;
 mod delay;
-mod interference;
+mod echo;
+mod machine;
 mod traits;
 
+use ballot::Ballot;
 use buzz::BuzzFinder;
-use class::Ballot;
+pub use class::Diver;
 use traits::Traits;
 
 use super::Click;
-use crate::{
-    audio::Format,
-    event::{Class, ClickTrain, Event, Ids, Interference, round},
-};
+use crate::event::{Class, ClickTrain, Event, Ids, Interference, round};
 
 /// Sent clicks that are remembered: a second of the fastest buzz, for its echo to be matched against.
 const MEMORY: usize = 1024;
-/// Its present sound is that of this many clicks.
-const RECENT: usize = 48;
-/// Its sound at a join is that of this many.
-const AT_JOIN: usize = 8;
+/// A train is judged on no fewer of its clicks than this, if it has them, and on no more than that.
+const FEW: usize = 8;
+const MANY: usize = 48;
+
 /// A track may continue a train after a pause of this long, and this many intervals.
 const PAUSE_S: f64 = 1.0;
 const PAUSE_INTERVALS: f64 = 5.0;
+/// A train is silent once its next click is this many intervals away, and this long.
+const SILENCE_INTERVALS: f64 = 1.3;
+const SILENCE_S: f64 = 0.2;
+
+/// How a source may change across a join: the usual drop in energy, and the spreads of energy and of log frequency.
+struct Change {
+    drop_db: f32,
+    spread_db: f32,
+    spread: f32,
+}
+
+const AFTER_PAUSE: Change = Change { drop_db: 0.0, spread_db: 7.0, spread: 0.15 };
+/// A buzz is weaker than the clicks before it, and may be of another timbre.
+const INTO_BUZZ: Change = Change { drop_db: 6.0, spread_db: 12.0, spread: 0.5 };
+/// The spread of the delay, as a share of the greatest.
+const DELAY_SPREAD: f32 = 0.1;
+/// The most that the squares of the changes, each over its spread, may add up to.
+const MAX_JOINING_COST: f32 = 4.0;
+
+/// What the input lets through.
+#[derive(Clone, Copy, Debug)]
+pub struct Hearing {
+    pub sample_s: f32,
+    pub top_hz: f32,
+}
 
 /// A resolved click.
 #[derive(Clone, Copy, Debug)]
@@ -36,29 +61,28 @@ pub struct Beat {
 }
 
 pub struct Train {
-    format: Format,
+    hearing: Hearing,
     /// Its latest clicks, of which the first `sent` have been.
     beats: Vec<Beat>,
     sent: usize,
     band_hz: [f64; 2],
+    diver: Option<Diver>,
     classes: Ballot<Class>,
     interferences: Ballot<Option<Interference>>,
     buzzes: BuzzFinder,
-    /// Its class and regular clicks, if they show it to be a sperm or beaked whale.
-    pub deep_diver: Option<(Class, Traits)>,
 }
 
 impl Train {
-    pub fn new(format: Format) -> Self {
+    pub fn new(hearing: Hearing) -> Self {
         Self {
-            format,
+            hearing,
             beats: Vec::new(),
             sent: 0,
             band_hz: [0.0; 2],
-            classes: Ballot::default(),
-            interferences: Ballot::default(),
+            diver: None,
+            classes: Ballot::new(),
+            interferences: Ballot::new(),
             buzzes: BuzzFinder::default(),
-            deep_diver: None,
         }
     }
 
@@ -72,74 +96,74 @@ impl Train {
         self.beats.extend(later.beats.into_iter().filter(|beat| beat.time_s > last_s));
     }
 
-    pub fn has_news(&self) -> bool {
-        self.sent < self.beats.len()
+    /// The clicks that have not been sent.
+    pub fn news(&self) -> &[Beat] {
+        &self.beats[self.sent..]
     }
 
     pub fn last_s(&self) -> f64 {
         self.beats.last().map_or(f64::NEG_INFINITY, |beat| beat.time_s)
     }
 
-    /// Whether a track that continues it could yet be confirmed.
+    /// The deep diver that it has shown itself to be.
+    pub fn diver(&self) -> Option<Diver> {
+        self.diver.filter(|_| self.is_animal())
+    }
+
+    /// Whether a track that continues it could yet be confirmed, which may take as long again as the pause.
     pub fn may_go_on(&self, now_s: f64) -> bool {
-        now_s < self.last_s() + 2.0 * (PAUSE_S + PAUSE_INTERVALS * self.interval_s())
+        now_s < self.last_s() + 2.0 * self.max_pause_s()
     }
 
     /// Whether it has missed a click since its track last heard one.
     pub fn is_silent(&self, last_heard_s: f64, now_s: f64) -> bool {
-        now_s - last_heard_s > (1.3 * self.interval_s()).max(0.2)
+        now_s - last_heard_s > (SILENCE_INTERVALS * self.interval_s()).max(SILENCE_S)
     }
 
     pub fn is_animal_clicking_at(&self, time_s: f64) -> bool {
         let has_begun = self.beats.first().is_some_and(|first| first.time_s <= time_s);
-        let is_judged_animal = self.interferences.winner() == Some(None);
-        is_judged_animal && has_begun && time_s <= self.last_s() + 2.0 * self.interval_s()
+        self.is_animal() && has_begun && time_s <= self.last_s() + (2.0 * self.interval_s()).max(SILENCE_S)
     }
 
     /// Whether its new clicks are those of `source` by a longer path.
     pub fn echoes(&self, source: &Self) -> bool {
-        self.has_news() && interference::is_echo(self.latest(self.news().len().max(AT_JOIN)), &source.beats)
+        echo::is_echo(self.latest(self.news().len().max(FEW)), &source.beats)
     }
 
-    /// How unlike its end the start of `later` is. `None` if they cannot be one source.
-    pub fn cost_of_joining(&self, later: &Self, is_echo: bool, max_delay_s: f32) -> Option<f32> {
-        let (last_s, start) = (self.last_s(), &later.beats[..later.beats.len().min(AT_JOIN)]);
-        let pause_s = start.first()?.time_s - last_s;
-        let overlap = later.beats.partition_point(|beat| beat.time_s <= last_s);
-        let was_echo = self.interferences.winner()? == Some(Interference::Echo);
-        if pause_s > PAUSE_S + PAUSE_INTERVALS * self.interval_s() || 4 * overlap > later.beats.len() {
+    /// How unlike its end the start of `later` is, and how far off. `None` if they cannot be one source.
+    pub fn cost_of_joining(&self, later: &Self, later_is_echo: bool, max_delay_s: f32) -> Option<f32> {
+        let start = &later.beats[..later.beats.len().min(FEW)];
+        let pause_s = start.first()?.time_s - self.last_s();
+        let overlap = later.beats.partition_point(|beat| beat.time_s <= self.last_s());
+        let fits = self.interferences.winner()? == later_is_echo.then_some(Interference::Echo);
+        if !fits || pause_s > self.max_pause_s() || 4 * overlap > later.beats.len() {
             return None;
         }
-        let (before, after) = (Traits::of(self.latest(AT_JOIN)), Traits::of(start));
-        // A buzz follows at once, and is weaker and of another timbre.
+        let (before, after) = (Traits::of(self.latest(FEW)), Traits::of(start));
         let is_jump = after.interval_s < before.interval_s / 4.0 && (pause_s as f32) < 2.5 * before.interval_s;
-        let (drop_db, spread_db, spread) = if is_jump { (6.0, 12.0, 0.5) } else { (0.0, 7.0, 0.15) };
-        let delays_s = before.delay_s.zip(after.delay_s);
-        let cost = ((before.energy_db - drop_db - after.energy_db) / spread_db).powi(2)
-            + ((before.centre_hz / after.centre_hz).ln() / spread).powi(2)
-            + delays_s.map_or(0.0, |(before, after)| ((before - after) / (0.1 * max_delay_s)).powi(2));
-        (cost < 4.0 && was_echo == is_echo).then_some(cost + pause_s.abs() as f32)
+        let change = if is_jump { INTO_BUZZ } else { AFTER_PAUSE };
+        let turn = before.delay_s.zip(after.delay_s).map_or(0.0, |(before, after)| (before - after) / max_delay_s);
+        let cost = ((before.energy_db - change.drop_db - after.energy_db) / change.spread_db).powi(2)
+            + ((before.centre_hz / after.centre_hz).ln() / change.spread).powi(2)
+            + (turn / DELAY_SPREAD).powi(2);
+        (cost < MAX_JOINING_COST).then_some(cost + pause_s.abs() as f32)
     }
 
     /// Lets its new clicks vote on what it is.
-    pub fn judge(&mut self, is_echo: bool, company: Option<(Class, Traits)>) {
-        if !self.has_news() {
-            return;
-        }
-        let recent = self.latest(self.news().len().clamp(AT_JOIN, RECENT));
-        let traits = Traits::of(recent);
-        let machine = interference::machine(self.latest(MEMORY), &traits, self.format);
+    pub fn judge(&mut self, is_echo: bool, company: &[Diver]) {
+        let traits = Traits::of(self.latest(self.news().len().clamp(FEW, MANY)));
+        let machine = machine::recognise(&self.beats, &traits, self.hearing);
         self.band_hz = traits.band_hz.map(|hz| round(hz, 0));
         self.interferences.add(machine.or(is_echo.then_some(Interference::Echo)), self.news().len() as f32);
-        if let Some((class, weight)) = class::vote(&traits, company, self.format.rate_hz as f32 / 2.0) {
+        self.diver = Diver::of(&traits, self.hearing.top_hz).or(self.diver);
+        if let Some((class, weight)) = class::vote(&traits, company, self.hearing.top_hz) {
             self.classes.add(class, weight);
-            self.deep_diver = self.deep_diver.or((weight == class::SURE).then_some((class, traits)));
         }
     }
 
     /// Adds a piece that holds its new clicks, and the buzzes that they complete.
     pub fn send(&mut self, id: u64, animals: u32, is_final: bool, ids: &mut Ids, events: &mut Vec<Event>) {
-        let news = self.news();
+        let news = &self.beats[self.sent..];
         let interference = self.interferences.winner().flatten();
         let is_machine = interference.is_some_and(|kind| kind != Interference::Echo);
         let (click_delay_s, delay_error_s) = delay::smooth(&self.beats, self.sent);
@@ -158,22 +182,27 @@ impl Train {
             is_final,
             ..ClickTrain::default()
         };
-        let buzzes = self.buzzes.follow(&self.beats[self.sent..], &piece, ids);
+        let buzzes = self.buzzes.follow(news, &piece, ids);
         events.push(Event::ClickTrain(piece));
         events.extend(buzzes);
         self.beats.drain(..self.beats.len().saturating_sub(MEMORY));
         self.sent = self.beats.len();
     }
 
-    fn news(&self) -> &[Beat] {
-        &self.beats[self.sent..]
+    fn is_animal(&self) -> bool {
+        self.interferences.winner() == Some(None)
     }
 
     fn latest(&self, count: usize) -> &[Beat] {
         &self.beats[self.beats.len().saturating_sub(count)..]
     }
 
+    /// The longest of its last few intervals.
     fn interval_s(&self) -> f64 {
         self.latest(3).iter().map(|beat| f64::from(beat.interval_s)).fold(0.0, f64::max)
+    }
+
+    fn max_pause_s(&self) -> f64 {
+        PAUSE_S + PAUSE_INTERVALS * self.interval_s()
     }
 }
