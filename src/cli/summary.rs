@@ -81,7 +81,7 @@ impl Dates {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let path = args.state_dir.or(args.input).unwrap_or_else(default_state_dir);
+    let path = args.state_dir.or(args.input).map_or_else(own_state_dir, Ok)?;
     let rows = rows(&args.dates.presence(&path)?, args.by);
     let text = match (args.json, args.csv, args.by) {
         (true, _, None) => format!("{:#}", json!(rows[0])),
@@ -92,6 +92,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     writeln!(io::stdout(), "{text}").context("cannot write the summary")?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn own_state_dir() -> Result<PathBuf> {
+    let path = default_state_dir();
+    if path.exists() {
+        return Ok(path);
+    }
+    let path = path.display();
+    Err(Error::Unsupported(format!("nothing is stored in {path}: name a state directory, or the output of `detect`")))
 }
 
 type Row = Map<String, Value>;
@@ -157,7 +166,7 @@ fn total_table(total: &Row) -> String {
     }
     let mut lines = Vec::new();
     lines.extend(total["start_utc"].as_str().map(|start| format!("From {start} to {}", text("end_utc"))));
-    lines.push(format!("Effort: {:.1} min, within {} minutes of the clock", number("effort_min"), text("minutes")));
+    lines.push(format!("Effort: {:.1} min. Minutes with any listening: {}", number("effort_min"), text("minutes")));
     if number("unsynchronised_min") > 0.0 {
         lines.push(format!("{:.1} min of it are dated by an unsynchronised clock", number("unsynchronised_min")));
     }

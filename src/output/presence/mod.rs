@@ -151,6 +151,8 @@ impl Presence {
 #[derive(Default)]
 struct Sheet {
     effort: Vec<[f64; 2]>,
+    /// Effort at times that the same run had covered already, because its clock went back.
+    repeated: Vec<[f64; 2]>,
     /// For each of [`KINDS`], spans in which it was heard at least once a minute.
     heard: [Vec<[f64; 2]>; KINDS.len()],
     starts: [Vec<f64>; COUNTED.len()],
@@ -159,13 +161,14 @@ struct Sheet {
 impl Sheet {
     fn absorb(&mut self, other: Self) {
         self.effort.extend(other.effort);
+        self.repeated.extend(other.repeated);
         self.heard.iter_mut().zip(other.heard).for_each(|(all, more)| all.extend(more));
         self.starts.iter_mut().zip(other.starts).for_each(|(all, more)| all.extend(more));
     }
 
     /// Adds it to `all`, `shift` minutes later.
     fn post(self, all: &mut Minutes, shift: i64, is_unsynchronised: bool) -> Result<()> {
-        let [effort, heard] = [self.effort, self.heard[0].clone()].map(union);
+        let (effort, heard) = ([union(self.effort), self.repeated].concat(), union(self.heard[0].clone()));
         let length_s: f64 = effort.iter().chain(&heard).map(|[from_s, to_s]| to_s - from_s).sum();
         if all.0.len() as f64 + length_s / 120.0 > MOST_MINUTES as f64 {
             return Err(Error::OverLimit("the events span over ten years of listening: sum them up in parts".into()));

@@ -165,8 +165,21 @@ impl Run {
             *spans = spans.iter().flat_map(|&span| offsets.span(span)).collect();
         }
         sheet.starts.iter_mut().flatten().for_each(|time_s| *time_s += offsets.0[offsets.index(*time_s)].1);
+        sheet.repeated = repeats(&mut sheet.effort);
         (clock, sheet)
     }
+}
+
+/// What [`union`] would lose of these spans.
+fn repeats(spans: &mut [[f64; 2]]) -> Vec<[f64; 2]> {
+    spans.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let mut reached_s = f64::NEG_INFINITY;
+    let repeat = |&[from_s, to_s]: &[f64; 2]| {
+        let repeat = [from_s, to_s.min(reached_s)];
+        reached_s = reached_s.max(to_s);
+        (repeat[0] < repeat[1]).then_some(repeat)
+    };
+    spans.iter().filter_map(repeat).collect()
 }
 
 /// A class's place in `KINDS`.

@@ -169,6 +169,8 @@ fn clocks_that_are_wrong_step_or_are_absent_lose_no_effort() {
 
     let stepped = Log::start("a", NOON).set_clock(600.0, "2024-03-01T13:00:00Z").whistle(1, 700.0).end(900.0);
     assert_eq!(summary([stepped], "--by hour", "effort_min whistle_dpm"), json!([[10.0, 0], [5.0, 1]]));
+    let set_back = Log::start("a", NOON).set_clock(600.0, "2024-03-01T11:55:00Z").end(900.0);
+    assert_eq!(summary([set_back], "", "effort_min minutes"), json!([15.0, 10]));
     let undated = [Log::start("a", "").whistle(1, 5.0).end(90.0), Log::start("b", "").end(30.0)];
     assert_eq!(
         summary(undated, "--by minute", "elapsed_min effort_min any_dpm"),
