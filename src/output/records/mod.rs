@@ -46,7 +46,7 @@ pub fn read(path: &Path) -> Result<Records> {
     Ok(Box::new(present.flatten_ok().map(Result::flatten)))
 }
 
-/// The last word on each detection at `path`: [`read`], then [`settle`].
+/// The last word on each detection at `path`: [`read`], then [`settle()`].
 pub fn read_settled(path: &Path) -> Result<Records> {
     Ok(Box::new(settle(read(path)?)))
 }
