@@ -3,9 +3,11 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
+import { Run } from "../../src/output/web/page/run.js";
 import { launchBrowser, openPage, playNoise, startOdonto } from "./support.js";
 
 /** @import { Page } from "playwright-core" */
+/** @import { Message } from "../../src/output/web/page/types.js" */
 
 const PIPE = "run --input - --rate 48000 --channels 2 --set watch.quiet_minutes=0.03".split(" ");
 
@@ -97,4 +99,20 @@ test("text from the settings stays text", async (t) => {
   const { page, shows } = await openPage(t, browser, url);
   await shows("#faults li", markup);
   assert.equal(await page.locator("#injected").count(), 0);
+});
+
+test("what the page holds stays bounded through twelve hours of one endless buzz", () => {
+  const run = new Run();
+  const add = (/** @type {object} */ message) => run.add(/** @type {Message} */ (message));
+  let most = 0;
+  for (let time_s = 0; time_s < 12 * 3600; time_s += 10) {
+    const click_time_s = Array.from({ length: 1500 }, (_, index) => time_s + index / 150);
+    add({ type: "click_train", id: 1, click_time_s, click_level_dbfs: [], click_bearing_deg: [] });
+    add({ type: "whistle", id: time_s + 2, time_s: [time_s, time_s + 1] });
+    add({ type: "health", time_s: time_s + 10 });
+    most = Math.max(most, run.trains.get(1)?.clicks.length ?? 0);
+  }
+  assert.ok(most > 100_000 && most < 160_000, `${most} clicks`);
+  assert.ok(run.whistles.length <= 180);
+  assert.ok(run.completeFrom_s > run.now_s - 1800, "the page owns up to what it dropped early");
 });

@@ -1,12 +1,14 @@
 //! Reads each `health` for a reason why an animal could have been missed.
 
 use super::{Settings, noise::NoiseGauge};
-use crate::event::{FaultKind, Health, Reset, Start, State};
-use crate::load::{Shed, Shedding};
+use crate::{
+    event::{FaultKind, Health, Reset, Start, State},
+    load::{Shed, Shedding},
+};
 
 /// Clipping masks when it takes this share of a channel's samples. A loud snap or a tap takes far less.
 const MASKING_CLIPPED_SHARE: f64 = 0.01;
-/// With more audio than this waiting, the clock would speak of the past.
+/// With more live audio than this waiting, the clock would speak of the past.
 const WORST_LAG_MS: f64 = 2000.0;
 
 pub(super) struct Hindrance {
@@ -32,6 +34,7 @@ struct Counters {
 
 pub(super) struct Inspector {
     rate_hz: f64,
+    is_live: bool,
     has_detector: bool,
     before: Counters,
     whistle_noise: NoiseGauge,
@@ -42,6 +45,7 @@ impl Inspector {
     pub fn new(settings: &Settings, start: &Start) -> Self {
         Self {
             rate_hz: start.sample_rate_hz.into(),
+            is_live: start.live,
             has_detector: start.whistle_band_hz.or(start.click_band_hz).is_some(),
             before: Counters::default(),
             whistle_noise: NoiseGauge::new("whistle", settings),
@@ -82,7 +86,7 @@ impl Inspector {
             (health.dropped_samples > self.before.dropped_samples, Reset::Gap, "audio was lost"),
             (clips, Reset::Masking, "the input is clipping"),
             (sheds, Reset::Shedding, "there is more sound than can be analysed"),
-            (health.lag_ms > WORST_LAG_MS, Reset::Lag, "the analysis is behind"),
+            (self.is_live && health.lag_ms > WORST_LAG_MS, Reset::Lag, "the analysis is behind"),
         ])
     }
 }

@@ -19,8 +19,8 @@ export function drawTracks(run) {
   const time = timeAxis(run, span_s, [10, 60].find((step_s) => span_s / step_s <= 8) ?? 300);
 
   const bearing = new Plot("bearing", { title: "Bearing from ahead", time, value: BEARING });
+  drawWhistles(bearing, run, span_s > 60 ? 2.5 : 4);
   drawTrains(bearing, run, (click) => click.bearing_deg);
-  drawWhistles(bearing, run);
   drawBuzzMarks(bearing, run);
 
   const title = run.isCalibrated ? "dB re 1 µPa" : "Peak, dBFS";
@@ -83,16 +83,17 @@ function drawTrains(plot, run, valueOf) {
 /**
  * @param {Plot} plot
  * @param {Run} run
+ * @param {number} radius
  */
-function drawWhistles(plot, run) {
+function drawWhistles(plot, run, radius) {
   for (const { time_s, bearing_deg, harmonic_of, interference } of run.whistles) {
     if (bearing_deg === null || harmonic_of !== null || time_s[0] < plot.time.from) continue;
     plot.pen.strokeStyle = interference ? plot.colours.muted : plot.colours.text;
     outline(plot, plot.x(time_s[0]), plot.y(bearing_deg), [
-      [0, -4],
-      [4, 0],
-      [0, 4],
-      [-4, 0],
+      [0, -radius],
+      [radius, 0],
+      [0, radius],
+      [-radius, 0],
     ]);
     plot.pen.stroke();
   }
