@@ -22,6 +22,7 @@ pub struct Settings {
     /// The input channels that carry hydrophones, counted from 0, foremost first. Empty means all, in order.
     pub channels: Vec<usize>,
     /// The distance between neighbours in an evenly spaced line. `--spacing` sets it.
+    #[schemars(example = 0.5)]
     pub spacing_m: Option<f64>,
     /// For an unevenly spaced line: how far astern each hydrophone is, from any point, foremost first.
     pub positions_m: Vec<f64>,

@@ -1,6 +1,8 @@
 // The live page in Chromium, fed by the real program.
 
 import assert from "node:assert/strict";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { after, test } from "node:test";
 
 import { Run } from "../../src/output/web/page/run.js";
@@ -91,6 +93,28 @@ test("the clock counts on a live input, and every break in listening shows", asy
   playNoise(t, (await startOdonto(t, PIPE, new URL(odonto.url).host)).input);
   await shows("#state", "QUIET");
   await page.locator("#disconnected").waitFor({ state: "hidden" });
+});
+
+test("the ship's position comes from the GPS, and goes when the fix is stale", async (t) => {
+  const [spare, ship] = [createSocket("udp4"), createSocket("udp4")];
+  await once(spare.bind(0, "127.0.0.1"), "listening");
+  const { port } = spare.address();
+  spare.close();
+  const { url } = await startOdonto(t, ["demo", "--set", `gps.udp=127.0.0.1:${port}`, "--set", "gps.max_age_s=1"]);
+  const receiver = setInterval(() => {
+    const time = new Date().toISOString().slice(11, 22).replaceAll(":", "");
+    const body = `GPRMC,${time},A,5630.250,N,00605.500,W,8.0,45.0,010125,,`;
+    const checksum = Buffer.from(body).reduce((sum, byte) => sum ^ byte);
+    ship.send(`$${body}*${checksum.toString(16).padStart(2, "0")}\r\n`, port, "127.0.0.1");
+  }, 200);
+  t.after(() => {
+    clearInterval(receiver);
+    ship.close();
+  });
+  const { shows } = await openPage(t, browser, url);
+  await shows("#position", "56°30.250′N 6°05.500′W, course 045°");
+  clearInterval(receiver);
+  await shows("#position", "no GPS fix");
 });
 
 test("text from the settings stays text", async (t) => {

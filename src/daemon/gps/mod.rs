@@ -28,10 +28,12 @@ const PATIENCE: Duration = Duration::from_millis(500);
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// The receiver's port, such as "/dev/ttyUSB0" or "COM3".
+    #[schemars(example = &"/dev/ttyUSB0")]
     pub serial_port: Option<String>,
     /// The port's speed. 4800 is the NMEA 0183 standard; many USB receivers use 9600.
     pub baud: u32,
     /// The local address at which the ship's NMEA arrives, such as "0.0.0.0:10110".
+    #[schemars(example = &"0.0.0.0:10110")]
     pub udp: Option<SocketAddr>,
     /// An older fix is not used. Receivers report each second, and a ship at 10 knots moves 25 m in 5 s.
     pub max_age_s: f64,

@@ -33,7 +33,7 @@ impl NoiseGauge {
         let band = self.band;
         // Neither of the first two cases is remembered, so neither can become the normal level.
         if level_dbfs > masking_dbfs {
-            let detail = format!("{band}-band noise of {level_dbfs:.0} dBFS is over the limit of {masking_dbfs} dBFS");
+            let detail = format!("{band}-band noise of {level_dbfs:.1} dBFS is over the limit of {masking_dbfs} dBFS");
             return Some(Hindrance::new(Reset::Masking, detail));
         }
         let rise_db = level_dbfs - self.quietest_dbfs().unwrap_or(level_dbfs);

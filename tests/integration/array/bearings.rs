@@ -81,9 +81,9 @@ fn whistle_misses(events: &[Event], truth: &Truth) -> Vec<Miss> {
     events.iter().filter_map(miss).collect()
 }
 
-/// 100 clicks at 20 dB, from all over the fan.
+/// 300 clicks at 20 dB, from all over the fan.
 fn fan_of_clicks(class: Class) -> impl Iterator<Item = Train> {
-    (0..100).map(move |n| Train::at(class, &[0.3 + 0.031 * n as f64]).snr_db(20.0).bearing(fan_deg(n, 100)))
+    (0..300).map(move |n| Train::at(class, &[0.3 + 0.031 * n as f64]).snr_db(20.0).bearing(fan_deg(n, 300)))
 }
 
 #[test]
@@ -97,10 +97,10 @@ fn clicks_of_every_group_are_within_a_degree() {
         (Class::Delphinid, 192_000, EIGHT),
     ];
     for (class, rate_hz, positions_m) in cases {
-        let (scene, settings) = line(positions_m, rate_hz, 3.5);
+        let (scene, settings) = line(positions_m, rate_hz, 9.7);
         let scene = scene.with_all(fan_of_clicks(class));
         let misses = click_misses(&detect(&settings, scene.format(), &scene.render()), &scene.truth());
-        assert_accurate(&format!("{class:?} on {positions_m:?}"), &misses, 80, 0.95);
+        assert_accurate(&format!("{class:?} on {positions_m:?}"), &misses, 240, 0.95);
     }
 }
 
@@ -133,7 +133,7 @@ fn two_whistles_at_once_keep_their_own_bearings() {
         };
         let scene = scene.with_all((0..20).flat_map(pair).map(|whistle| whistle.snr_db(20.0)));
         let misses = whistle_misses(&detect(&settings, scene.format(), &scene.render()), &scene.truth());
-        assert_accurate(&format!("whistles on {positions_m:?}"), &misses, 20, 0.9);
+        assert_accurate(&format!("whistles on {positions_m:?}"), &misses, 36, 0.9);
     }
 }
 

@@ -4,7 +4,7 @@ import { chosen } from "./dom.js";
 import { Plot, axis, timeAxis } from "./plot.js";
 import { signed } from "./words.js";
 
-/** @import { Axis, Click, Train } from "./types.js" */
+/** @import { Axis, Click, Start, Train } from "./types.js" */
 /** @import { Run } from "./run.js" */
 
 const DOT = 3;
@@ -22,12 +22,20 @@ export function drawTracks(run) {
   drawWhistles(bearing, run, span_s > 60 ? 2.5 : 4);
   drawTrains(bearing, run, (click) => click.bearing_deg);
   drawBuzzMarks(bearing, run);
+  if (run.start && !hasGeometry(run.start)) {
+    bearing.shade(0, run.now_s, bearing.colours.muted, "no bearings: they need two channels and --spacing");
+  }
 
   const title = run.isCalibrated ? "dB re 1 µPa" : "Peak, dBFS";
   drawTrains(new Plot("amplitude", { title, time, value: levelAxis(run, time) }), run, (click) => click.level_db);
 
   const interval = new Plot("interval", { title: "Interval, ms", time, value: INTERVAL, timeUnit: run.timeUnit });
   drawTrains(interval, run, (click) => (click.interval_ms ? Math.log10(click.interval_ms) : null));
+}
+
+/** @param {Start} start */
+function hasGeometry({ channels, config: { array } }) {
+  return channels > 1 && Boolean(array.spacing_m || array.positions_m.length || array.groups.length);
 }
 
 /**

@@ -16,6 +16,7 @@ export interface Start extends Stamped {
   sample_rate_hz: number;
   channels: number;
   cannot_hear: string[];
+  config: { array: { spacing_m: number | null; positions_m: number[]; groups: object[] } };
 }
 
 interface Located extends Stamped {
