@@ -12,6 +12,8 @@ const OVERSAMPLING: usize = 3;
 const FEWEST_LAGS: usize = 64;
 /// Crests under this share of the envelope's top are not rivals.
 const RIVAL_HEIGHT: f32 = 0.6;
+/// Rivals within this share of the limit are under 2° apart abeam. Their mean errs less than a choice between them.
+const NEAR_SHARE: f32 = 0.03;
 /// No two hydrophones match better than this, in rad².
 const LEAST_PHASE_VARIANCE: f32 = 0.003;
 
@@ -75,8 +77,8 @@ impl Correlator {
         self.find_crests(cross.first_hz, 1.0 / (cross.bin_hz * size as f32), limit_s);
         let best = *self.crests.iter().max_by(|a, b| a.height.total_cmp(&b.height))?;
         let phase_variance = ((total / best.height).powi(2) - 1.0).max(0.0) + LEAST_PHASE_VARIANCE;
-        let sigma_s = self.sigma_s(best, total * total / squares / phase_variance);
-        sigma_s.is_finite().then_some(Lag { seconds: best.lag_s, sigma_s })
+        let lag = self.posterior(best, total * total / squares / phase_variance, NEAR_SHARE * limit_s);
+        lag.sigma_s.is_finite().then_some(lag)
     }
 
     fn find_crests(&mut self, first_hz: f32, step_s: f32, limit_s: f32) {
@@ -91,15 +93,22 @@ impl Correlator {
         }
     }
 
-    /// The spread of the lag's posterior. `precision` is the inverse variance of the correlation's phase.
-    fn sigma_s(&self, best: Crest, precision: f32) -> f32 {
-        let (mut odds, mut spread) = (0.0, 0.0);
+    /// The mean of the crests within `near_s` of the best, and the spread of them all, each by its likelihood.
+    /// `precision` is the inverse variance of the correlation's phase.
+    fn posterior(&self, best: Crest, precision: f32, near_s: f32) -> Lag {
+        let (mut odds, mut spread, mut near_odds, mut shift_s) = (0.0, 0.0, 0.0, 0.0);
         for crest in &self.crests {
             let likelihood = (precision * (crest.height / best.height - 1.0)).exp();
+            let offset_s = crest.lag_s - best.lag_s;
             odds += likelihood;
-            spread += likelihood * (crest.lag_s - best.lag_s).powi(2);
+            spread += likelihood * offset_s.powi(2);
+            if offset_s.abs() <= near_s {
+                near_odds += likelihood;
+                shift_s += likelihood * offset_s;
+            }
         }
-        (spread / odds + (precision.recip() + LEAST_PHASE_VARIANCE) / best.radians_per_s.powi(2)).sqrt()
+        let jitter = (precision.recip() + LEAST_PHASE_VARIANCE) / best.radians_per_s.powi(2);
+        Lag { seconds: best.lag_s + shift_s / near_odds, sigma_s: (spread / odds + jitter).sqrt() }
     }
 }
 

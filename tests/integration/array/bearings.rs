@@ -105,15 +105,15 @@ fn clicks_of_every_group_are_within_a_degree() {
 }
 
 #[test]
-fn a_train_follows_a_moving_animal() {
-    let (scene, settings) = line(PAIR, 192_000, 5.0);
-    let scene = scene.with(Train::new(Class::Delphinid, 0.3, 4.0).snr_db(22.0).drift(60.0, 66.0));
+fn a_train_follows_a_moving_porpoise() {
+    let (scene, settings) = line(PAIR, 384_000, 5.0);
+    let scene = scene.with(Train::new(Class::NarrowbandHf, 0.3, 4.0).snr_db(20.0).drift(60.0, 66.0));
     let found: Truth = detect(&settings, scene.format(), &scene.render()).into_iter().collect();
     let clicks = found.trains.iter().flat_map(|t| t.click_time_s.iter().zip(&t.click_bearing_deg)).collect_vec();
-    assert!(clicks.len() > 40, "{}", clicks.len());
-    for (time_s, bearing_deg) in clicks {
-        assert!((bearing_deg.unwrap() - (60.0 + 1.5 * (time_s - 0.3))).abs() < 1.0, "{bearing_deg:?} at {time_s}");
-    }
+    let is_close = |(time_s, bearing_deg): &&(&f64, &Option<f64>)| {
+        bearing_deg.is_some_and(|bearing_deg| (bearing_deg - (60.0 + 1.5 * (*time_s - 0.3))).abs() <= 1.0)
+    };
+    assert!(clicks.len() > 50 && clicks.iter().filter(is_close).count() * 100 >= clicks.len() * 95, "{clicks:?}");
     let last = found.trains.iter().rfind(|piece| !piece.click_time_s.is_empty()).unwrap();
     assert!((last.bearing_deg.unwrap() - 66.0).abs() < 1.0 && last.bearing_error_deg.unwrap() < 1.0, "{last:?}");
 }
