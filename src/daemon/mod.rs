@@ -74,7 +74,7 @@ impl Times {
             return (stream.timeline(run), None);
         }
         let mut timeline = Timeline::new(run);
-        let keeper =
+        let mut keeper =
             UtcKeeper::new(std::iter::repeat_with(system::read_clocks).flatten().next().expect("it never ends"));
         keeper.anchor(0.0, origin_s, &mut timeline);
         (timeline, matches!(self, Self::Live).then_some(keeper))

@@ -116,7 +116,7 @@ impl<'a> Run<'a> {
         let mut shared = self.feeder.progress();
         shared.shedding = self.monitor.shedding();
         for (time_s, origin_s) in shared.origins_s.drain(..) {
-            self.utc.iter().for_each(|utc| utc.anchor(time_s, origin_s, &mut self.timeline));
+            self.utc.iter_mut().for_each(|utc| utc.anchor(time_s, origin_s, &mut self.timeline));
         }
         shared.clone()
     }

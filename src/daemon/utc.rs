@@ -6,6 +6,8 @@ use crate::timeline::{Anchor, Timeline, shifted};
 
 /// Slewing moves both of the system's clocks, so any difference between them is a step. This much is noise.
 const STEP_S: f64 = 0.005;
+/// Audio that gains this much on the clock each second is a backlog or a file, and its arrival does not date it.
+const RUNNING_AHEAD: f64 = 0.2;
 /// No event comes this long after its start, but a gap, which is stamped before its anchor is forgotten.
 const REMEMBERED_S: f64 = 600.0;
 
@@ -19,11 +21,13 @@ pub struct Reading {
 
 pub struct UtcKeeper {
     last: Reading,
+    /// The last anchor offered: its time in the run, and its origin.
+    offered: Option<(f64, f64)>,
 }
 
 impl UtcKeeper {
     pub fn new(reading: Reading) -> Self {
-        Self { last: reading }
+        Self { last: reading, offered: None }
     }
 
     /// Follows the system's clock, and returns the size of its step if it made one.
@@ -38,7 +42,13 @@ impl UtcKeeper {
     }
 
     /// Notes that, as of `time_s`, the run seems to have begun at `origin_s` on the monotonic clock.
-    pub fn anchor(&self, time_s: f64, origin_s: f64, timeline: &mut Timeline) {
+    pub fn anchor(&mut self, time_s: f64, origin_s: f64, timeline: &mut Timeline) {
+        if let Some((last_s, last_origin_s)) = self.offered.replace((time_s, origin_s))
+            && time_s > last_s
+            && last_origin_s - origin_s > RUNNING_AHEAD * (time_s - last_s)
+        {
+            return;
+        }
         let utc = shifted(self.last.utc, origin_s + time_s - self.last.monotonic_s);
         timeline.anchor(Anchor { time_s, utc, utc_unsynchronised: !self.last.synchronised, file: None });
     }
@@ -74,5 +84,16 @@ mod tests {
         assert_eq!(keeper.follow(reading(12.0, 1_800_000_000, true), &mut timeline), Some(1.8e9));
         keeper.anchor(2.0, 10.0, &mut timeline);
         assert_eq!([stamp(&timeline, 1.0), stamp(&timeline, 3.0)], [(1_800_000_011, false), (1_800_000_013, false)]);
+    }
+
+    #[test]
+    fn utc_follows_drift_but_not_a_pipe_that_runs_ahead() {
+        for (gain_per_s, expected_ms) in [(1e-4, 99_990), (0.99, 100_000)] {
+            let mut timeline = Timeline::new("run");
+            let mut keeper =
+                UtcKeeper::new(Reading { monotonic_s: 0.0, utc: Timestamp::UNIX_EPOCH, synchronised: true });
+            (0..=100).map(f64::from).for_each(|time_s| keeper.anchor(time_s, -gain_per_s * time_s, &mut timeline));
+            assert_eq!(timeline.utc_at(100.0).unwrap().as_millisecond(), expected_ms);
+        }
     }
 }

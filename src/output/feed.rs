@@ -14,6 +14,8 @@ const CAPACITY_BYTES: usize = 2 << 20;
 
 pub struct Feed {
     pub recent: watch::Sender<Recent>,
+    /// No earlier run gave out this `seq` or a higher one.
+    pub first_seq: u64,
     pub subscribers: AtomicUsize,
     /// Single clicks are only made into events while someone wants them.
     pub click_subscribers: AtomicUsize,
@@ -21,10 +23,10 @@ pub struct Feed {
 
 impl Feed {
     /// Events up to `last_seq` are of earlier runs, and are only in the journal.
-    pub fn new(last_seq: u64, run: Arc<str>) -> Self {
+    pub fn new(last_seq: u64, first_seq: u64, run: Arc<str>) -> Self {
         let head = Cursor { seq: last_seq, ..Cursor::default() };
         let recent = Recent { messages: VecDeque::new(), bytes: 0, tail: head.clone(), head, run, closed: false };
-        Self { recent: watch::Sender::new(recent), subscribers: 0.into(), click_subscribers: 0.into() }
+        Self { recent: watch::Sender::new(recent), first_seq, subscribers: 0.into(), click_subscribers: 0.into() }
     }
 
     pub fn extend(&self, run: &Arc<str>, messages: impl IntoIterator<Item = Arc<Message>>) {

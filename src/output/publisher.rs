@@ -33,7 +33,7 @@ impl Publisher {
             Some(journal) => (journal.last_seq, journal.first_seq),
             None => (0, Timestamp::now().as_microsecond().max(1) as u64),
         };
-        let feed = Arc::new(Feed::new(last_seq, run.clone()));
+        let feed = Arc::new(Feed::new(last_seq, next_seq, run.clone()));
         Self { feed, journal, last_seq, next_seq, run, uncommitted: Vec::new(), loss: None, vouched_s: 0.0 }
     }
 

@@ -54,6 +54,11 @@ impl Settings {
     }
 }
 
+/// The `health` that says how far a running or killed daemon has listened, if it is later than any stored.
+pub fn unstored_health(state_dir: &Path) -> Option<Record> {
+    recovery::recover(&Segments::in_state_dir(state_dir)).ok()?.last_health.filter(|health| health.seq.is_none())
+}
+
 pub struct Journal {
     pub segments: Segments,
     /// The highest `seq` of earlier runs.
@@ -130,6 +135,10 @@ impl Journal {
             segments.check_format()?;
         }
         let recovered = recovery::recover(&segments).context(&action)?;
+        recovered
+            .last_segment
+            .map_or(Ok(()), |first_seq| recovery::mend(&segments.path(first_seq)))
+            .context(&action)?;
         let reached = recovered.last_segment.map(|first_seq| first_seq.max(recovered.last_seq));
         let first_seq = reached.map_or(1, |reached| reached + SEQ_LEAP + 1);
         let shared = Arc::<Shared>::default();

@@ -1,6 +1,6 @@
 //! Finds where the last run left off, however it ended.
 
-use std::{fs, io};
+use std::{fs, io, path::Path};
 
 use super::Segments;
 use crate::{
@@ -18,7 +18,7 @@ pub struct Recovered {
     pub last_health: Option<Record>,
 }
 
-/// Also cuts off a torn tail, so that any JSON Lines reader opens the files.
+/// Only reads, so it is safe beside a running daemon.
 pub fn recover(segments: &Segments) -> io::Result<Recovered> {
     let firsts = segments.list()?;
     let mut recovered = Recovered { last_segment: firsts.last().copied(), ..Recovered::default() };
@@ -26,10 +26,6 @@ pub fn recover(segments: &Segments) -> io::Result<Recovered> {
         let bytes = fs::read(segments.path(first_seq))?;
         let lines = || bytes.split_inclusive(|&byte| byte == b'\n').rev();
         if recovered.last_seq == 0 {
-            let torn = lines().next().filter(|line| !line.ends_with(b"\n")).map_or(0, <[u8]>::len);
-            if torn > 0 {
-                fs::File::options().write(true).open(segments.path(first_seq))?.set_len((bytes.len() - torn) as u64)?;
-            }
             recovered.last_seq = lines().find_map(|line| Message::from_line(line)?.seq).unwrap_or(0);
         }
         recovered.last_health = lines().filter(|line| line.ends_with(b"\n")).find_map(health);
@@ -46,6 +42,16 @@ pub fn recover(segments: &Segments) -> io::Result<Recovered> {
         *stored = beat;
     }
     Ok(recovered)
+}
+
+/// Cuts off a last line that a crash tore, so that any JSON Lines reader opens the segment.
+pub fn mend(segment: &Path) -> io::Result<()> {
+    let bytes = fs::read(segment)?;
+    let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
+    if whole < bytes.len() {
+        fs::File::options().write(true).open(segment)?.set_len(whole as u64)?;
+    }
+    Ok(())
 }
 
 fn health(line: &[u8]) -> Option<Record> {

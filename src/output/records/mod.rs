@@ -5,6 +5,7 @@ mod settle;
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read},
+    iter,
     path::Path,
 };
 
@@ -13,7 +14,7 @@ use serde::Deserialize;
 
 pub use settle::settle;
 
-use super::journal::Segments;
+use super::journal::{self, Segments};
 use crate::{
     Error, Result,
     error::Context,
@@ -48,7 +49,9 @@ pub fn read(path: &Path) -> Result<Records> {
 
 /// The last word on each detection at `path`: [`read`], then [`settle()`].
 pub fn read_settled(path: &Path) -> Result<Records> {
-    Ok(Box::new(settle(read(path)?)))
+    let state_dir = path.to_owned();
+    let heartbeat = iter::once_with(move || journal::unstored_health(&state_dir)).flatten().map(Ok);
+    Ok(Box::new(settle(read(path)?.chain(heartbeat))))
 }
 
 struct Lines<R> {

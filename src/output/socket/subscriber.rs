@@ -103,7 +103,7 @@ impl Subscriber {
     /// Sends what is only in the journal, and leaves the cursor where the feed takes over.
     async fn replay(&mut self, after_seq: u64, hall: &Hall) -> io::Result<()> {
         self.after_seq = after_seq;
-        if after_seq > self.recent.borrow().head.seq {
+        if after_seq > self.recent.borrow().head.seq.max(hall.feed.first_seq) {
             let detail = format!("seq {after_seq} is from another state directory, so all of this one follows");
             self.announce(Missed::new(MissedCause::NotStored, detail));
             self.after_seq = 0;

@@ -29,7 +29,8 @@ pub struct Connection {
     pub format: Format,
     pub(super) ring: ring::Reader,
     pub(super) signals: Arc<Signals>,
-    pub(super) silent_since_s: Option<f64>,
+    /// For how long the ring has been empty.
+    pub(super) waited: Duration,
     _in_use: Sender<()>,
 }
 
@@ -89,7 +90,7 @@ fn connect(settings: &Settings, pinned: &OnceLock<String>, in_use: Sender<()>) -
     let id = pinned.get_or_init(|| card.id.clone()).clone();
     let format = card.choose_format(settings)?;
     let (stream, ring, signals) = capture::open(&card, format)?;
-    Ok((Connection { id, format, ring, signals, silent_since_s: None, _in_use: in_use }, stream))
+    Ok((Connection { id, format, ring, signals, waited: Duration::ZERO, _in_use: in_use }, stream))
 }
 
 /// Drops the stream on another thread, and waits only a little. The channel counts such threads.

@@ -20,7 +20,7 @@ use super::{LiveSource, POLL, Read, Settings, Source, Status, clock::now_s};
 use crate::{Error, Result, audio::Format};
 
 /// A card that brings nothing for this long is frozen.
-const FROZEN_S: f64 = 1.0;
+const FROZEN: Duration = Duration::from_secs(1);
 /// How long the first attempt to open a card may take.
 const OPENING: Duration = Duration::from_secs(3);
 
@@ -60,15 +60,16 @@ impl Device {
         match self.splicer.next(connection.ring.waiting().take_while(|chunk| chunk.arrived_s <= stopped_s), now_s) {
             Some(Next::Gap { frames, cause }) => return Some(Read::Gap { frames, cause }),
             Some(Next::Chunk) => {
-                connection.silent_since_s = None;
+                connection.waited = Duration::ZERO;
                 self.outage = None;
                 return connection.ring.pop(interleaved).map(|_| Read::Audio);
             }
             Some(Next::Wait) => return Some(idle()),
             None => {}
         }
-        // Timed from when the ring was first found empty, so that a backlog is not blamed on the card.
-        let frozen = now_s - *connection.silent_since_s.get_or_insert(now_s) > FROZEN_S;
+        // Only our own naps count, so that a time in which we were not run is not blamed on the card.
+        connection.waited += POLL;
+        let frozen = connection.waited > FROZEN;
         if let Some(failure) = connection.signals.failure().or(frozen.then_some("has stopped sending audio")) {
             self.outage = Some(format!("the sound card {} {failure}", connection.id));
             self.connection = None;

@@ -10,7 +10,7 @@ use odonto::{
 };
 
 use super::harness::*;
-use crate::support::error_of;
+use crate::support::{error_of, stdout_of};
 
 fn segments(site: &Site) -> Vec<PathBuf> {
     let files = fs::read_dir(site.path("odonto/journal")).unwrap().map(|file| file.unwrap().path());
@@ -42,6 +42,8 @@ fn after_a_kill_the_effort_is_kept_and_the_downtime_is_a_gap() {
     let last = subscriber.until_health(|health| health.time_s == 0.64);
     subscriber.until_health(|_| true);
     drop(daemon);
+    let summary = stdout_of(&mut site.odonto(&["summary", "--json"]));
+    assert!(summary.contains(r#""effort_min": 0.011"#), "{summary}");
 
     let replayed = play(site.start(&mut site.on_pipe(MONO)), &[]);
     let second_start = replayed.iter().rposition(|record| record.event.type_name() == "start").unwrap();
