@@ -1,27 +1,36 @@
 //! Burst pulses. Clicks that come faster than one a frame make a comb of evenly spaced peaks, not a stack of whistles.
 
-use itertools::Itertools;
-
-use crate::{dsp::spectral::median5, whistle::Peak};
+use crate::whistle::Peak;
 
 /// A comb has at least this many teeth.
-const TEETH: usize = 5;
-/// Its teeth are no further apart than this, in bins: 1.1 kHz by default, which is a click every 0.9 ms.
-const MAX_SPACING_BINS: f32 = 9.0;
-/// Its spacings differ by no more than this, in bins.
-const MAX_UNEVENNESS_BINS: f32 = 1.5;
-/// A peak this much higher than the teeth around it is a whistle over the comb.
+const MIN_TEETH: usize = 7;
+/// Its pitch is no more than this, in bins: 1.1 kHz by default, which is a click every 0.9 ms.
+const MAX_PITCH_BINS: f32 = 9.0;
+/// Echoes cancel some teeth, so neighbours may be up to this many pitches apart.
+const MAX_PITCHES: f32 = 3.0;
+/// How far from its place a tooth may be, in bins.
+const TOLERANCE_BINS: f32 = 0.7;
+/// A peak this much higher than the comb's mean is a whistle over it.
 const STANDS_OUT_DB: f32 = 9.0;
 
 /// Flags those of a row's peaks that are a comb's teeth.
 pub fn flag_teeth(peaks: &mut [Peak]) {
-    for end in TEETH..=peaks.len() {
-        let run = &mut peaks[end - TEETH..end];
-        let spacings = run.iter().tuple_windows().map(|(lower, upper)| upper.bin - lower.bin);
-        let (least, most) = spacings.fold((f32::MAX, 0.0_f32), |(least, most), next| (least.min(next), most.max(next)));
-        if most <= MAX_SPACING_BINS && most - least <= MAX_UNEVENNESS_BINS {
-            let typical_db = median5(std::array::from_fn(|tooth| run[tooth].snr_db));
-            run.iter_mut().for_each(|peak| peak.in_comb |= peak.snr_db < typical_db + STANDS_OUT_DB);
+    if peaks.len() < MIN_TEETH {
+        return;
+    }
+    for upper in 1..peaks.len() {
+        let pitch = peaks[upper].bin - peaks[upper - 1].bin;
+        if pitch > MAX_PITCH_BINS || peaks[upper].in_comb {
+            continue;
+        }
+        let are_neighbours = |lower: &Peak, upper: &Peak| {
+            let spacing = upper.bin - lower.bin;
+            let pitches = (spacing / pitch).round().clamp(1.0, MAX_PITCHES);
+            (spacing - pitches * pitch).abs() <= TOLERANCE_BINS
+        };
+        for comb in peaks.chunk_by_mut(are_neighbours).filter(|run| run.len() >= MIN_TEETH) {
+            let mean_db = comb.iter().map(|peak| peak.snr_db).sum::<f32>() / comb.len() as f32;
+            comb.iter_mut().for_each(|peak| peak.in_comb |= peak.snr_db < mean_db + STANDS_OUT_DB);
         }
     }
 }

@@ -20,8 +20,6 @@ const BROADBAND_RATE: f32 = 0.08;
 const CLICK_MARGIN_DB: f32 = 1.0;
 /// Noise is taken to be no further than this below the row's loudest bin. Below lie leakage and distortion.
 const DYNAMIC_RANGE_DB: f32 = 60.0;
-/// The mean power of Gaussian noise lies this far over the level that is tracked.
-const MEAN_OVER_TYPICAL_DB: f32 = 1.4;
 /// How far the broadband median looks to either side, in bins.
 const REACH: usize = 12;
 
@@ -52,9 +50,9 @@ impl NoiseFloor {
         self.rows = 0.0;
     }
 
-    /// A bin's mean noise level, clicks aside.
+    /// A bin's typical noise level, clicks aside.
     pub fn level_db(&self, index: usize) -> f32 {
-        self.bin_db[index] + self.broadband_db[index] + MEAN_OVER_TYPICAL_DB
+        self.bin_db[index] + self.broadband_db[index]
     }
 
     /// Learns from a row, and gives each bin's height over the noise.

@@ -27,7 +27,7 @@ trait Pick: Send {
     fn delay_rows(&self) -> u64;
     /// Takes a row, or `None` for silence. Adds the peaks of the delayed row, whose number is `row`, to an empty list.
     fn push(&mut self, row_db: Option<&[f32]>, row: u64, peaks: &mut Vec<Peak>);
-    /// The noise level at an index into a row.
+    /// The typical noise level at an index into a row.
     fn noise_db(&self, index: usize) -> f32;
     /// Forgets the noise.
     fn reset(&mut self);

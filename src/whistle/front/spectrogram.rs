@@ -13,6 +13,9 @@ use crate::{
 /// A row this quiet is digital silence.
 const SILENT_DB: f32 = -290.0;
 
+/// The mean power of one channel's Gaussian noise lies about this far over its typical level in decibels.
+const MEAN_OVER_TYPICAL_DB: f32 = 1.5;
+
 pub struct Spectrogram {
     grid: Grid,
     stft: Stft,
@@ -26,8 +29,8 @@ pub struct Spectrogram {
     rows: Range<u64>,
     channel_power: Vec<f32>,
     row: Vec<f32>,
-    /// What levelling the channels took away from the latest row.
-    levelled_db: f32,
+    /// Turns a typical level in the latest row into a mean level in dBFS.
+    to_dbfs: f32,
 }
 
 impl Spectrogram {
@@ -40,7 +43,7 @@ impl Spectrogram {
             rows: 0..0,
             channel_power: vec![0.0; bins],
             row: vec![0.0; bins],
-            levelled_db: 0.0,
+            to_dbfs: MEAN_OVER_TYPICAL_DB,
             stft: Stft::new(grid.frame_samples, window),
             grid,
         }
@@ -51,10 +54,10 @@ impl Spectrogram {
         self.rows.clone()
     }
 
-    /// The level of the whole band, given that at each index into a row.
+    /// The mean level of the whole band, given the typical level at each index into a row.
     pub fn band_dbfs(&self, level_db: impl Fn(usize) -> f32) -> f32 {
         let total: f32 = self.grid.band.clone().map(|index| power(level_db(index))).sum();
-        decibels(total / (self.stft.noise_bins() * self.grid.frames_per_row as f32)) + self.levelled_db
+        decibels(total / (self.stft.noise_bins() * self.grid.frames_per_row as f32)) + self.to_dbfs
     }
 
     pub fn push(&mut self, block: &Block) {
@@ -108,7 +111,7 @@ impl Spectrogram {
             }
         }
         if heard > 0.0 {
-            self.levelled_db = total_db / heard;
+            self.to_dbfs = (total_db + MEAN_OVER_TYPICAL_DB) / heard;
         }
         heard > 0.0
     }

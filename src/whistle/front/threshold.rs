@@ -25,9 +25,6 @@ const MAX_OLD_PEAKS_SHARE: f32 = 0.03;
 /// While rows are refused, the limit rises by one peak in this time. As published, the rule can stay shut for ever.
 const REOPENING_S: f64 = 0.2;
 
-/// The mean power of Gaussian noise lies this far over the mean of its medians' decibels.
-const MEAN_OVER_TYPICAL_DB: f32 = 1.7;
-
 pub struct ThresholdPicker {
     threshold_db: f32,
     first_bin: usize,
@@ -104,7 +101,7 @@ impl Pick for ThresholdPicker {
     }
 
     fn noise_db(&self, index: usize) -> f32 {
-        self.mean_db[index] + MEAN_OVER_TYPICAL_DB
+        self.mean_db[index]
     }
 
     fn reset(&mut self) {

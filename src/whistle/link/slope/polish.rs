@@ -25,9 +25,9 @@ const PARABOLA_PEAKS: usize = 13;
 /// The two count alike where the parabola has this mean squared error, in bins squared.
 const PARABOLA_MISFIT: f32 = 0.07;
 /// A peak further than this from the line, in bins, was pulled aside by noise or by another sound.
-const STRAY_BINS: f32 = 0.3;
+const STRAY_BINS: f32 = 0.35;
 /// Strays are left out, but not so as to leave this many rows without a point.
-const MAX_LEFT_OUT_ROWS: u64 = 10;
+const MAX_LEFT_OUT_ROWS: u64 = 6;
 /// A whistle starts and ends under the noise. Its peaks typically fall short by this much, so each end is carried on.
 pub const FADE_ROWS: u64 = 2;
 
