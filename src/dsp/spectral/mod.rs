@@ -6,4 +6,4 @@ mod stft;
 
 pub use log::{decibels, fast_ln, power, to_decibels};
 pub use order::{greater, lesser, median3, median5, median9};
-pub use stft::{Stft, Window, fast_size};
+pub use stft::{PairedStft, Stft, Window, fast_size};

@@ -16,8 +16,11 @@ const EARLY_PULL_DB: f32 = 1000.0;
 const EARLY_DOUBT_DB: f32 = 20.0;
 /// How far the broadband level moves towards a new row: a memory of about 50 ms.
 const BROADBAND_RATE: f32 = 0.08;
-/// A row's broadband level counts as a click only by as much as it exceeds the recent level plus this.
+/// One row's broadband level is noisy, so a rise up to this is ignored. The allowance shrinks for larger rises,
+/// by the next for each dB, since those are real.
 const CLICK_MARGIN_DB: f32 = 1.0;
+const MARGIN_SHRINKAGE: f32 = 0.12;
+
 /// Noise is taken to be no further than this below the row's loudest bin. Below lie leakage and distortion.
 const DYNAMIC_RANGE_DB: f32 = 60.0;
 /// How far the broadband median looks to either side, in bins.
@@ -83,7 +86,9 @@ fn subtract(floor: &mut NoiseFloor, row_db: &[f32], snr_db: &mut [f32]) {
         izip!(snr_db, row_db, &excess_db[REACH..], &*median_db, bin_db, broadband_db)
     {
         *broadband += broadband_rate * lesser(median - *broadband, max_pull);
-        let noise = greater(*broadband, median - CLICK_MARGIN_DB);
+        let rise = greater(median - *broadband, 0.0);
+        let click = greater((1.0 + MARGIN_SHRINKAGE) * (rise - CLICK_MARGIN_DB), 0.0);
+        let noise = *broadband + lesser(click, rise);
         *snr = lesser(excess - noise - doubt_db, level - least_noise_db);
         // The bins slowly take over the broadband level, so that the median works on a flat spectrum.
         *bin += bin_rate * lesser(excess - median, max_pull) + BIN_RATE * *broadband;

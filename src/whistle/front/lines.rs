@@ -11,90 +11,100 @@ pub const ARM_ROWS: usize = 6;
 pub const MAX_EVIDENCE: u8 = u8::MAX / ARM_ROWS as u8;
 /// In bins a row, each tried up and down. A steep sweep is smeared within a frame, so steep lines can be sparse.
 const SLOPES: [f32; 17] = [0.0, 0.15, 0.3, 0.47, 0.66, 0.88, 1.12, 1.4, 1.72, 2.1, 2.55, 3.1, 3.7, 4.4, 5.2, 6.3, 7.6];
-/// Zeros at either end of a row: as far as the steepest line strays.
-const PAD: usize = 48;
-/// Rows are filled out to whole vectors of this many bins.
+/// Bins searched at once.
 const LANES: usize = 64;
+/// No line strays further than this from its bin.
+const REACH: usize = 48;
+const TILE_BINS: usize = LANES + 2 * REACH;
+
+/// The evidence in one row that the lines through [`LANES`] bins can reach, and then the same half a bin higher.
+/// Any byte is a valid start for a run of lanes in it, so the search needs no bounds checks.
+type Tile = [u8; 2 * TILE_BINS];
 
 struct Line {
     slope: f32,
-    /// Where it meets each row, oldest first and without the middle one, as an index into that row.
-    taps: [usize; 2 * ARM_ROWS],
+    /// Where it meets each row, oldest first and without the middle one, as an index into a tile.
+    taps: [u8; 2 * ARM_ROWS],
 }
 
 pub struct Lines {
     lines: Vec<Line>,
-    /// Oldest first. Each has the padded evidence at every bin, and then the same half a bin higher.
-    rows: VecDeque<Vec<u8>>,
-    support: Vec<u8>,
-    best_line: Vec<u8>,
+    /// The latest row, with zeros at either end.
+    padded: Vec<u8>,
+    /// Oldest first.
+    rows: VecDeque<Vec<Tile>>,
+    support: Vec<[u8; LANES]>,
+    best_line: Vec<[u8; LANES]>,
 }
 
 impl Lines {
     pub fn new(bins: usize) -> Self {
-        let bins = bins.next_multiple_of(LANES);
-        let width = bins + 2 * PAD;
+        let tiles = bins.div_ceil(LANES);
         let line = |slope: f32| {
             let taps = std::array::from_fn(|tap| {
-                let rows_ahead = (tap + tap / ARM_ROWS) as f32 - ARM_ROWS as f32;
-                let half_bins = (2.0 * (PAD as f32 + slope * rows_ahead)).round() as usize;
-                half_bins / 2 + half_bins % 2 * width
+                let rows_ahead = row_of(tap) as f32 - ARM_ROWS as f32;
+                let half_bins = (2.0 * (REACH as f32 + slope * rows_ahead)).round() as usize;
+                (half_bins / 2 + half_bins % 2 * TILE_BINS) as u8
             });
             Line { slope, taps }
         };
         Self {
             lines: SLOPES.iter().flat_map(|&slope| [slope, -slope]).skip(1).map(line).collect(),
-            rows: vec![vec![0; 2 * width]; 2 * ARM_ROWS + 1].into(),
-            support: vec![0; bins],
-            best_line: vec![0; bins],
+            padded: vec![0; tiles * LANES + 2 * REACH + 1],
+            rows: vec![vec![[0; _]; tiles]; 2 * ARM_ROWS + 1].into(),
+            support: vec![[0; LANES]; tiles],
+            best_line: vec![[0; LANES]; tiles],
         }
     }
 
     /// Takes a new row's evidence, and searches the row [`ARM_ROWS`] before it.
     pub fn push(&mut self, evidence: &[u8]) {
+        self.padded[REACH..][..evidence.len()].copy_from_slice(evidence);
         self.rows.rotate_left(1);
-        let row = &mut self.rows[2 * ARM_ROWS];
-        let width = row.len() / 2;
-        let (whole, halfway) = row.split_at_mut(width);
-        whole[PAD..][..evidence.len()].copy_from_slice(evidence);
-        for (halfway, below, above) in izip!(halfway, &*whole, &whole[1..]) {
-            *halfway = below.midpoint(*above);
+        for (tile, bins) in self.rows[2 * ARM_ROWS].iter_mut().zip(self.padded.windows(TILE_BINS + 1).step_by(LANES)) {
+            let (whole, halfway) = tile.split_at_mut(TILE_BINS);
+            whole.copy_from_slice(&bins[..TILE_BINS]);
+            for (halfway, below, above) in izip!(halfway, bins, &bins[1..]) {
+                *halfway = below.midpoint(*above);
+            }
         }
-        let rows = std::array::from_fn(|tap| self.rows[tap + tap / ARM_ROWS].as_slice());
-        search(&rows, &self.lines, &mut self.support, &mut self.best_line);
+        for (tile, (support, best_line)) in self.support.iter_mut().zip(&mut self.best_line).enumerate() {
+            (*support, *best_line) = search(std::array::from_fn(|tap| &self.rows[row_of(tap)][tile]), &self.lines);
+        }
     }
 
     /// For each bin, the evidence along one arm of its best line.
     pub fn support(&self) -> &[u8] {
-        &self.support
+        self.support.as_flattened()
     }
 
     /// The slope of the best line through a bin.
     pub fn slope(&self, bin: usize) -> f32 {
-        self.lines[usize::from(self.best_line[bin])].slope
+        self.lines[usize::from(self.best_line.as_flattened()[bin])].slope
     }
 }
 
+/// Taps skip the middle row, whose own peak is judged apart.
+fn row_of(tap: usize) -> usize {
+    tap + tap / ARM_ROWS
+}
+
+/// Each lane's greatest support, and the line that gives it.
 #[multiversion(targets = "simd")]
-fn search(rows: &[&[u8]; 2 * ARM_ROWS], lines: &[Line], support: &mut [u8], best_line: &mut [u8]) {
-    let chunks = izip!((0..).step_by(LANES), support.as_chunks_mut::<LANES>().0, best_line.as_chunks_mut::<LANES>().0);
-    for (first, support, best_line) in chunks {
-        support.fill(0);
-        for (number, line) in (0..).zip(lines) {
-            let mut arms = [[0; LANES]; 2];
-            for (tap, (row, start)) in rows.iter().zip(line.taps).enumerate() {
-                let evidence = &row[first + start..][..LANES];
-                for lane in 0..LANES {
-                    arms[tap / ARM_ROWS][lane] += evidence[lane];
-                }
+fn search(tiles: [&Tile; 2 * ARM_ROWS], lines: &[Line]) -> ([u8; LANES], [u8; LANES]) {
+    let (mut support, mut best_line) = ([0; LANES], [0; LANES]);
+    for (number, line) in (0..).zip(lines) {
+        for lane in 0..LANES {
+            let mut arms = [0_u8; 2];
+            for tap in 0..2 * ARM_ROWS {
+                arms[tap / ARM_ROWS] += tiles[tap][usize::from(line.taps[tap]) + lane];
             }
-            for lane in 0..LANES {
-                // The weaker arm counts most, or any line that merely points at a loud ridge would do well.
-                let (past, future) = (arms[0][lane], arms[1][lane]);
-                let score = past.min(future).midpoint(past.midpoint(future));
-                best_line[lane] = if score > support[lane] { number } else { best_line[lane] };
-                support[lane] = score.max(support[lane]);
-            }
+            // The weaker arm counts most, or any line that merely points at a loud ridge would do well.
+            let (weaker, stronger) = (arms[0].min(arms[1]), arms[0].max(arms[1]));
+            let score = weaker + (stronger - weaker) / 4;
+            best_line[lane] = if score > support[lane] { number } else { best_line[lane] };
+            support[lane] = score.max(support[lane]);
         }
     }
+    (support, best_line)
 }

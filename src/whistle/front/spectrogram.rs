@@ -6,7 +6,7 @@ use multiversion::multiversion;
 
 use crate::{
     audio::{Block, Format},
-    dsp::spectral::{Stft, Window, decibels, power, to_decibels},
+    dsp::spectral::{PairedStft, Stft, Window, decibels, power, to_decibels},
     whistle::grid::Grid,
 };
 
@@ -19,6 +19,7 @@ const MEAN_OVER_TYPICAL_DB: f32 = 1.5;
 pub struct Spectrogram {
     grid: Grid,
     stft: Stft,
+    paired_stft: PairedStft,
 
     /// Each channel's samples that are still needed.
     held: Vec<Vec<f32>>,
@@ -45,6 +46,7 @@ impl Spectrogram {
             row: vec![0.0; bins],
             to_dbfs: MEAN_OVER_TYPICAL_DB,
             stft: Stft::new(grid.frame_samples, window),
+            paired_stft: PairedStft::new(grid.frame_samples, window),
             grid,
         }
     }
@@ -122,9 +124,13 @@ impl Spectrogram {
             let held = &self.held[channel];
             let samples = &held[held.len() - (self.end - self.next_start()) as usize..];
             self.channel_power.fill(0.0);
-            for frame in 0..self.grid.frames_per_row {
-                let frame = &samples[frame * self.grid.hop_samples..];
-                self.stft.add_power(frame, self.grid.bins.start, &mut self.channel_power);
+            let frame = |number: usize| &samples[number * self.grid.hop_samples..];
+            let (frames, first_bin) = (self.grid.frames_per_row, self.grid.bins.start);
+            for pair in 0..frames / 2 {
+                self.paired_stft.add_power([frame(2 * pair), frame(2 * pair + 1)], first_bin, &mut self.channel_power);
+            }
+            if frames % 2 == 1 {
+                self.stft.add_power(frame(frames - 1), first_bin, &mut self.channel_power);
             }
         }
         self.live[channel]
