@@ -67,12 +67,8 @@ fn write_together(mut detections: impl Iterator<Item = Result<Detection>>, args:
     // Input of the wrong kind is refused before any file is made.
     let first = detections.next().transpose()?;
     let with_files = first.as_ref().is_some_and(|first| first.record.file.is_some());
+    args.output.iter().try_for_each(|output| file::spare(output, [&*args.input]))?;
     let mut out = BufWriter::new(match &args.output {
-        Some(path)
-            if path.canonicalize().is_ok_and(|path| args.input.canonicalize().is_ok_and(|input| input == path)) =>
-        {
-            return Err(Error::Unsupported(format!("{} is the input: name another output", path.display())));
-        }
         Some(path) => Box::new(file::create(path, args.force)?) as Box<dyn Write>,
         None => Box::new(io::stdout().lock()),
     });

@@ -138,10 +138,12 @@ impl Listener {
     fn take(&mut self, record: &Record, line: &str) -> Result<()> {
         match &record.event {
             Event::Missed(missed) if missed.cause == MissedCause::Refused => {
-                return Err(Error::OverLimit(format!("the daemon refused us: {}", missed.detail)));
+                tracing::warn!("the daemon refused us, so trying again: {}", missed.detail);
+                thread::sleep(PATIENCE);
+                return Ok(());
             }
             Event::Health(health) => {
-                self.after_seq.get_or_insert(health.last_seq);
+                self.after_seq = self.after_seq.or(Some(health.last_seq).filter(|&seq| seq > 0));
                 if std::mem::replace(&mut self.state, health.state) != health.state && !health.faults.is_empty() {
                     tracing::warn!(
                         "the daemon reports: {}",

@@ -56,6 +56,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let spec = args.input.as_deref().and_then(|spec| spec.to_str());
     let (device, is_pipe) = (spec.and_then(|spec| spec.strip_prefix("device:")), spec == Some("-"));
     let recordings = args.input.clone().filter(|_| device.is_none() && !is_pipe);
+    if let Some(id) = spec.filter(|spec| spec.starts_with("alsa:") || spec.starts_with("hw:")) {
+        let id = id.trim_start_matches("alsa:");
+        return Err(Error::Unsupported(format!("to listen to that sound card, give --input device:alsa:{id}")));
+    }
     if recordings.is_none() && args.serving.speed.is_some() {
         return Err(Error::Unsupported("--speed is for recordings: a device or pipe keeps its own pace".into()));
     }

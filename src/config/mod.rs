@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Result, array, click,
     daemon::{self, budget, gps, watch},
+    error::require,
     output::{clips, journal, socket},
     pipeline, source, whistle,
 };
@@ -45,6 +46,13 @@ pub struct Config {
 
 impl Config {
     pub fn validate(&self) -> Result<()> {
+        for (key, path) in [("socket", &self.socket), ("state_dir", &self.state_dir)] {
+            require(
+                !path.iter().any(|path| path.starts_with("~")),
+                key,
+                "only a shell knows `~`: give the whole path",
+            )?;
+        }
         self.input.validate()?;
         self.detection().validate()?;
         self.budget.validate()?;

@@ -101,6 +101,7 @@ impl Feeding {
                 Ok(Read::Gap { frames, cause }) => self.intake.gap(frames, cause),
                 // Tracks end now, though the gap is only reported when its length is known.
                 Ok(Read::Idle) if status.is_losing_audio && std::mem::take(&mut self.tracking) => self.intake.end(),
+                Ok(Read::Idle) if status.outage.is_some() => self.anchor_due = 0,
                 Ok(Read::Idle) => {}
                 Ok(Read::End) | Err(_) => self.intake.end(),
             }

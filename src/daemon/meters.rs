@@ -4,13 +4,15 @@ use itertools::Itertools;
 
 use super::bandwidth::Bandwidth;
 use crate::{
-    audio::{Block, Channel, Format},
+    audio::{Block, Channel, Format, Level},
     event::{ChannelHealth, Fault, FaultKind, round},
     pipeline::Calibration,
 };
 
 /// One loud click may clip. More than this share of samples is too much gain.
 const CLIPPING: f64 = 1e-4;
+/// Over two steps of a 16-bit converter.
+const FLICKER: f32 = 1e-4;
 
 pub struct Meters {
     calibration: Calibration,
@@ -28,6 +30,7 @@ struct Meter {
     used: bool,
     frames: u64,
     live_frames: u64,
+    only_flickers: bool,
     energy: f64,
     peak: f32,
     clipped: u64,
@@ -58,6 +61,9 @@ impl Meters {
         self.levels.clear();
         self.faults.clear();
         let Some(block) = self.latest.take() else { return };
+        for (meter, channel) in self.channels.iter_mut().zip(&block.channels) {
+            meter.only_flickers = channel.is_live() && only_flickers(channel);
+        }
         self.bandwidth.look(&block.select(&self.channels.iter().positions(|meter| meter.used).collect_vec()));
         self.levels
             .extend(self.channels.iter().enumerate().map(|(channel, meter)| meter.level(channel, &self.calibration)));
@@ -82,6 +88,12 @@ impl Meters {
     }
 }
 
+/// Whether only the converter's last bit moves, as with nothing plugged in.
+fn only_flickers(channel: &Channel) -> bool {
+    let Level { min, max, .. } = channel.level;
+    max - min < FLICKER && channel.samples.iter().all(|&sample| [min, (min + max) / 2.0, max].contains(&sample))
+}
+
 impl Meter {
     fn add(&mut self, channel: &Channel) {
         let frames = channel.samples.len() as u64;
@@ -94,7 +106,7 @@ impl Meter {
     }
 
     fn is_live(&self) -> bool {
-        2 * self.live_frames > self.frames
+        2 * self.live_frames > self.frames && !self.only_flickers
     }
 
     fn level(&self, channel: usize, calibration: &Calibration) -> ChannelHealth {

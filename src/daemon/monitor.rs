@@ -17,6 +17,8 @@ use crate::{
 const HUNG_S: f64 = 5.0;
 /// With nothing analysed for this long, nothing is being heard.
 const UNHEARD_S: f64 = 1.5;
+/// No live input gains this much on the clock in a second: the ring and the queues hold less.
+const RACING_S: f64 = 4.0;
 
 pub struct Monitor {
     format: Format,
@@ -42,6 +44,7 @@ pub struct Monitor {
 /// What happened since the last regular `health`.
 #[derive(Default)]
 struct Second {
+    audio_s: f64,
     shedding: Shedding,
     dropped_frames: u64,
 }
@@ -114,6 +117,7 @@ impl Monitor {
             elapsed_s: now_s - std::mem::replace(&mut self.last_audio_s, now_s),
             lag_s: self.lag_s(progress, now_s),
         };
+        self.second.audio_s += effort.audio_s;
         self.costs.record(effort, stages);
         self.governor.observe(effort);
         if effort.frame_us() > self.budget.frame_us {
@@ -155,17 +159,18 @@ impl Monitor {
     pub fn health(&self, progress: &Progress, now_s: f64, mut faults: Vec<Fault>) -> Health {
         let lag_ms = round(self.lag_s(progress, now_s) * 1e3, 1);
         let shedding = self.second.shedding.max(self.shedding());
-        let wrong_rate = progress.source.measured_rate.filter(|rate| rate.is_wrong);
-        let (lost_s, rate_hz) = (self.format.seconds(self.second.dropped_frames), self.format.rate_hz);
+        let is_racing = progress.source.origin_s.is_some() && self.second.audio_s > RACING_S;
+        let wrong_rate = match progress.source.measured_rate.filter(|rate| rate.is_wrong) {
+            _ if is_racing => Some("audio comes faster than real time, so it is not live".into()),
+            rate => rate.map(|rate| format!("samples come at {:.0} Hz, not {} Hz", rate.hz, self.format.rate_hz)),
+        };
+        let lost_s = self.format.seconds(self.second.dropped_frames);
         let found = [
             (FaultKind::NoInput, self.outage(progress, now_s)),
             (FaultKind::AudioLost, (lost_s > 0.0).then(|| format!("{lost_s:.3} s of audio was lost"))),
             (FaultKind::Shedding, shedding.in_words().map(|step| format!("over budget: {step}"))),
             (FaultKind::Lag, (lag_ms > self.budget.max_lag_ms).then(|| format!("{lag_ms:.0} ms of audio is waiting"))),
-            (
-                FaultKind::WrongRate,
-                wrong_rate.map(|rate| format!("samples come at {:.0} Hz, not {rate_hz} Hz", rate.hz)),
-            ),
+            (FaultKind::WrongRate, wrong_rate),
         ];
         faults.extend(found.into_iter().filter_map(Fault::if_any));
         faults.extend_from_slice(&self.meters.faults);

@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    event::{ClockStep, End, Event, Gap, GapCause, Health, Record, State, round},
+    event::{ClockStep, End, Event, Fault, FaultKind, Gap, GapCause, Health, Record, State, round},
     pipeline::{self, Pipeline, Work},
     source::clock::now_s,
     timeline::Timeline,
@@ -178,12 +178,14 @@ impl<'a> Run<'a> {
     }
 
     fn report_health(&mut self, progress: &Progress, is_last: bool) {
+        let mut faults = self.outlets.faults();
+        faults.extend(Fault::if_any((FaultKind::SignalLost, self.watchkeeper.lost_signal())));
         let health = Health {
             heard_utc: self.system_time_at(self.monitor.time_s()),
             source: self.source.clone(),
             last_seq: self.outlets.publisher.last_seq(),
             subscribers: self.outlets.subscribers(),
-            ..self.monitor.health(progress, now_s(), self.outlets.faults())
+            ..self.monitor.health(progress, now_s(), faults)
         };
         self.unheard = health.state == State::NoInput;
         let stored = self.reporter.review(&health, now_s()) || is_last;

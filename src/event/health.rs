@@ -82,6 +82,8 @@ impl Fault {
 pub enum FaultKind {
     NoInput,
     DeadChannel,
+    /// The noise fell as it does when a cable or preamplifier fails.
+    SignalLost,
     Clipping,
     InvalidSamples,
     /// The top of the band is empty: something upstream converts from a lower rate.
@@ -106,7 +108,7 @@ pub struct Percentiles {
 pub struct ChannelHealth {
     /// Whether detection uses this channel. One that it does not use is never a fault.
     pub used: bool,
-    /// False while the channel is constant.
+    /// False while the channel is constant, or only its last bit moves.
     pub live: bool,
     /// Null for a dead channel.
     pub rms_dbfs: Option<f64>,

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use crate::{Result, error::Context};
+use crate::{Error, Result, error::Context};
 
 /// Creates a file to write. One that exists is replaced only with `force`.
 pub fn create(path: &Path, force: bool) -> Result<File> {
@@ -18,6 +18,15 @@ pub fn create(path: &Path, force: bool) -> Result<File> {
         _ => error,
     })
     .context(format_args!("cannot create {}", path.display()))
+}
+
+/// Refuses an output that is one of the inputs, since not even `--force` means that.
+pub fn spare<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    match inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
+        true => Err(Error::Unsupported(format!("{} is an input: name another output", output.display()))),
+        false => Ok(()),
+    }
 }
 
 /// Fails as [`create`] would on a file that exists, before long work is spent on it.

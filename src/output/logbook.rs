@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::wire::Message;
-use crate::{Error, Result, error::Context};
+use crate::{Error, Result, error::Context, event::Event};
 
 const FIRST_LOOK_BYTES: u64 = 1 << 16;
 
@@ -25,14 +25,20 @@ pub fn open(path: &Path) -> Result<(File, u64)> {
         return Err(Error::Unsupported(format!("another `odonto listen` is logging to {name}: give another --output")));
     }
     let mut start = Vec::new();
-    (&file).take(9).read_to_end(&mut start).context(&action)?;
-    if !br#"{"type":""#.starts_with(&start) {
+    (&file).take(32).read_to_end(&mut start).context(&action)?;
+    if !begins_like_an_event(&start) {
         return Err(Error::Malformed(format!(
             "{name} holds something other than odonto's events: give another --output"
         )));
     }
     let last_seq = resume(&mut file).context(&action)?;
     Ok((file, last_seq))
+}
+
+/// True also of nothing, and of a first line that was torn early.
+fn begins_like_an_event(start: &[u8]) -> bool {
+    let openings = Event::TYPES.map(|name| format!(r#"{{"type":"{name}","#).into_bytes());
+    openings.iter().any(|opening| start.starts_with(opening) || opening.starts_with(start))
 }
 
 /// Looks back over ever more of the file, and leaves it positioned after its last whole line.

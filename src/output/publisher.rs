@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use super::{feed::Feed, journal::Journal, wire::Message};
 use crate::event::{Event, Missed, MissedCause, Record};
 
@@ -27,12 +25,9 @@ struct Loss {
 }
 
 impl Publisher {
-    /// Without a journal, only the feed remembers, and `seq` starts from the clock so that it still rises.
+    /// Without a journal no event has a `seq`.
     pub fn new(journal: Option<Journal>, run: Arc<str>) -> Self {
-        let (last_seq, next_seq) = match &journal {
-            Some(journal) => (journal.last_seq, journal.first_seq),
-            None => (0, Timestamp::now().as_microsecond().max(1) as u64),
-        };
+        let (last_seq, next_seq) = journal.as_ref().map_or((0, 0), |journal| (journal.last_seq, journal.first_seq));
         let feed = Arc::new(Feed::new(last_seq, next_seq, run.clone()));
         Self { feed, journal, last_seq, next_seq, run, uncommitted: Vec::new(), loss: None, vouched_s: 0.0 }
     }
@@ -40,7 +35,8 @@ impl Publisher {
     /// Queues an event that is to be stored, and gives it its `seq` if it can be.
     pub fn store(&mut self, record: &mut Record) {
         self.run = record.run.clone();
-        if self.journal.as_ref().is_some_and(|journal| !journal.accepts(self.next_seq + 1)) {
+        let Some(journal) = &self.journal else { return self.show(record) };
+        if !journal.accepts(self.next_seq + 1) {
             self.count_as_lost(record);
             return self.uncommitted.push(Message::new(record).into());
         }

@@ -1,6 +1,6 @@
 //! Ties a card's sample count to the monotonic clock.
 
-use std::{collections::VecDeque, sync::LazyLock, time::Instant};
+use std::collections::VecDeque;
 
 /// The origin is the best of this many seconds, in which 100 ppm of drift is 1 ms.
 const ORIGIN_SECONDS: usize = 10;
@@ -11,9 +11,17 @@ const JITTER_S: f64 = 0.05;
 /// Crystals are within 100 ppm. A rate that is off by this much is a different rate.
 const WRONG_RATE: f64 = 0.003;
 
-/// Monotonic seconds since the first call.
+/// Monotonic seconds. Time asleep counts, so that a closed laptop leaves a gap of the right length.
+#[cfg(target_os = "linux")]
 pub fn now_s() -> f64 {
-    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
+    now.tv_sec as f64 + now.tv_nsec as f64 * 1e-9
+}
+
+/// Monotonic seconds.
+#[cfg(not(target_os = "linux"))]
+pub fn now_s() -> f64 {
+    static EPOCH: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
     EPOCH.elapsed().as_secs_f64()
 }
 

@@ -116,7 +116,10 @@ impl Source for Pipe {
             && let Some(chunk) = self.ring.pop(interleaved)
         {
             self.position += chunk.frames as u64;
-            self.last_arrival_s = chunk.arrived_s;
+            // What came before a stall says nothing of when this was sampled, nor of the rate.
+            if chunk.arrived_s - std::mem::replace(&mut self.last_arrival_s, chunk.arrived_s) > SILENT_S {
+                self.clock = SampleClock::new(self.format.rate_hz);
+            }
             self.clock.observe(self.position, chunk.arrived_s);
         }
         if !interleaved.is_empty() {

@@ -1,5 +1,10 @@
 //! The lock-free ring between the capture thread and the rest.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
+
 use ringbuf::{
     HeapCons, HeapProd, HeapRb,
     traits::{Consumer, Observer, Producer, Split},
@@ -28,8 +33,9 @@ pub fn ring(format: Format) -> (Writer, Reader) {
     let channels = format.channels;
     let (samples_in, samples_out) = HeapRb::new(SECONDS * format.rate_hz as usize * channels).split();
     let (chunks_in, chunks_out) = HeapRb::new(CHUNKS).split();
-    let writer = Writer { samples: samples_in, chunks: chunks_in, channels, dropped: 0, overrun: false };
-    (writer, Reader { samples: samples_out, chunks: chunks_out, channels })
+    let dropped = Arc::<AtomicU64>::default();
+    let writer = Writer { samples: samples_in, chunks: chunks_in, channels, dropped: dropped.clone(), overrun: false };
+    (writer, Reader { samples: samples_out, chunks: chunks_out, channels, dropped })
 }
 
 /// Never allocates, locks or waits.
@@ -37,7 +43,7 @@ pub struct Writer {
     samples: HeapProd<f32>,
     chunks: HeapProd<Chunk>,
     channels: usize,
-    dropped: u64,
+    dropped: Arc<AtomicU64>,
     overrun: bool,
 }
 
@@ -55,13 +61,13 @@ impl Writer {
         let frames = interleaved.len() / self.channels;
         self.overrun |= after_overrun;
         // One long gap is better than many short ones with nothing detectable between them.
-        let draining = self.dropped > 0 && self.samples.occupied_len() > self.samples.vacant_len();
+        let draining = self.dropped.load(Relaxed) > 0 && self.samples.occupied_len() > self.samples.vacant_len();
         if draining || !self.has_room_for(interleaved.len()) {
-            self.dropped += frames as u64;
+            self.dropped.fetch_add(frames as u64, Relaxed);
             return;
         }
         self.samples.push_iter(interleaved.take(frames * self.channels));
-        let (dropped_before, after_overrun) = (std::mem::take(&mut self.dropped), std::mem::take(&mut self.overrun));
+        let (dropped_before, after_overrun) = (self.dropped.swap(0, Relaxed), std::mem::take(&mut self.overrun));
         self.chunks.push_iter([Chunk { frames, arrived_s, dropped_before, after_overrun }].into_iter());
     }
 }
@@ -70,12 +76,18 @@ pub struct Reader {
     samples: HeapCons<f32>,
     chunks: HeapCons<Chunk>,
     channels: usize,
+    dropped: Arc<AtomicU64>,
 }
 
 impl Reader {
     /// The chunks that wait, oldest first.
     pub fn waiting(&self) -> impl Iterator<Item = &Chunk> {
         self.chunks.iter()
+    }
+
+    /// Frames dropped since the newest chunk. The next one will tell of them.
+    pub fn dropping(&self) -> u64 {
+        self.dropped.load(Relaxed)
     }
 
     pub fn waiting_frames(&self) -> u64 {

@@ -72,6 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
 
+    args.output.iter().try_for_each(|output| file::spare(output, streams.iter().flat_map(Stream::paths)))?;
     let config = config.to_json();
     let runs = name_runs(&streams, (env!("CARGO_PKG_VERSION"), config.to_string(), args.clicks));
     let (mut out, kept): (Box<dyn Write + Send>, _) = match &args.output {

@@ -66,6 +66,12 @@ impl Inspector {
         hindrance
     }
 
+    /// Takes the present noise as the normal one.
+    pub fn relearn_noise(&mut self) {
+        self.whistle_noise.forget();
+        self.click_noise.forget();
+    }
+
     fn deafness(&self, health: &Health) -> Option<Hindrance> {
         let is_any_live = health.channels.iter().any(|channel| channel.used && channel.live);
         let has_advanced = health.time_s > self.before.time_s && !health.channels.is_empty();
@@ -102,7 +108,11 @@ fn fault(health: &Health) -> Option<Hindrance> {
             FaultKind::InvalidSamples => Reset::Gap,
             FaultKind::Resampled | FaultKind::WrongRate => Reset::WrongRate,
             // These are judged above, by their figures.
-            FaultKind::AudioLost | FaultKind::Clipping | FaultKind::Lag | FaultKind::Shedding => return None,
+            FaultKind::AudioLost
+            | FaultKind::SignalLost
+            | FaultKind::Clipping
+            | FaultKind::Lag
+            | FaultKind::Shedding => return None,
             // Listening goes on.
             FaultKind::DeadChannel | FaultKind::Storage | FaultKind::Gps => return None,
         };

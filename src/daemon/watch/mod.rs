@@ -95,11 +95,20 @@ impl Watchkeeper {
             Event::Gap(gap) if gap.cause != GapCause::Downtime => {
                 self.hinder(Hindrance::new(Reset::Gap, "audio was lost"))
             }
+            // Where the monotonic clock stops while the computer sleeps, this is all that shows of it.
+            Event::ClockStep(step) if step.step_s > 1.0 => {
+                self.hinder(Hindrance::new(Reset::Gap, "the clock jumped ahead"))
+            }
             Event::End(_) => self.hinder(Hindrance::new(Reset::NoInput, "the run has ended")),
             _ if event.is_animal() => self.hear_animal(event.span_s().map_or(self.now_s, |[_, end_s]| end_s)),
             _ => {}
         }
         (matches!(event, Event::Health(_)) || summary(self) != before).then(|| self.report())
+    }
+
+    /// Why the hydrophones seem to be cut off, as of the last `health`.
+    pub fn lost_signal(&self) -> Option<String> {
+        self.hindrance.as_ref().filter(|hindrance| hindrance.reset == Reset::SignalLost).map(|lost| lost.detail.clone())
     }
 
     fn start(&mut self, start: &Start) {
@@ -126,6 +135,10 @@ impl Watchkeeper {
     }
 
     fn hear_animal(&mut self, end_s: f64) {
+        // Hearing one proves that it was the sea that fell quiet, as when a ship stops its engine.
+        if self.lost_signal().is_some() && end_s > self.now_s {
+            self.inspector.relearn_noise();
+        }
         self.now_s = self.now_s.max(end_s);
         self.last_animal_s = Some(self.last_animal_s.map_or(end_s, |last_s| last_s.max(end_s)));
         self.alarm_until_s = self.now_s + ANIMAL_HOLD_S;

@@ -47,6 +47,11 @@ impl NoiseGauge {
         (rise_db > masking_rise_db).then(|| Hindrance::new(Reset::Masking, masking()))
     }
 
+    pub fn forget(&mut self) {
+        self.spell.clear();
+        self.medians.clear();
+    }
+
     fn quietest_dbfs(&self) -> Option<f64> {
         self.medians.iter().copied().reduce(f64::min).or_else(|| self.spell_median())
     }

@@ -140,7 +140,9 @@ impl Journal {
             .map_or(Ok(()), |first_seq| recovery::mend(&segments.path(first_seq)))
             .context(&action)?;
         let reached = recovered.last_segment.map(|first_seq| first_seq.max(recovered.last_seq));
-        let first_seq = reached.map_or(1, |reached| reached + SEQ_LEAP + 1);
+        // A new journal starts from the clock, so that a subscriber's place in one that it replaces lies before it.
+        let from_clock = jiff::Timestamp::now().as_millisecond().max(1) as u64;
+        let first_seq = reached.map_or(from_clock, |reached| reached + SEQ_LEAP + 1);
         let shared = Arc::<Shared>::default();
         writer::start(&segments, first_seq, settings, clips, &shared).context(&action)?;
         Ok(Self {

@@ -15,8 +15,7 @@ use crate::{
 pub type Entry = Result<Message, Missed>;
 
 pub struct Replay {
-    /// `None` if the daemon keeps no journal.
-    segments: Option<Segments>,
+    segments: Segments,
     after_seq: u64,
     until_seq: u64,
     /// The segments still to open, newest first. `None` before they are listed.
@@ -26,7 +25,7 @@ pub struct Replay {
 
 impl Replay {
     /// The events after `after_seq`, up to and including `until_seq`. Touches no file yet.
-    pub fn new(segments: Option<Segments>, after_seq: u64, until_seq: u64) -> Self {
+    pub fn new(segments: Segments, after_seq: u64, until_seq: u64) -> Self {
         Self { segments, after_seq, until_seq, unread: None, reader: None }
     }
 
@@ -70,10 +69,7 @@ impl Replay {
     }
 
     fn open_next(&mut self) -> io::Result<Option<Entry>> {
-        let Some(segments) = &self.segments else {
-            let detail = "only the latest events are kept without --state-dir";
-            return Ok(self.skip_to(self.until_seq, MissedCause::NotStored, detail));
-        };
+        let segments = &self.segments;
         let Some(unread) = &mut self.unread else {
             let firsts = segments.list()?;
             let begun = firsts.partition_point(|&first_seq| first_seq <= self.after_seq + 1);

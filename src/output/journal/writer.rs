@@ -1,8 +1,9 @@
 //! The journal's two threads. One writes, and one syncs, so that a slow sync never holds up the socket.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{self, ErrorKind, Seek, Write},
+    path::PathBuf,
     sync::{Arc, PoisonError},
     thread,
     time::{Duration, Instant},
@@ -34,6 +35,7 @@ pub(super) fn start(
         keep_bytes: settings.max_megabytes.map(|megabytes| (megabytes * 1e6) as u64),
         next_seq: first_seq,
         segment: None,
+        segment_path: PathBuf::new(),
         segment_bytes: 0,
         torn_bytes: 0,
         heartbeat: None,
@@ -62,6 +64,7 @@ struct Writer {
     keep_bytes: Option<u64>,
     next_seq: u64,
     segment: Option<Arc<File>>,
+    segment_path: PathBuf,
     segment_bytes: u64,
     /// How much of the backlog's first line is in the file already.
     torn_bytes: usize,
@@ -105,6 +108,7 @@ impl Writer {
     fn write_backlog(&mut self) -> io::Result<()> {
         // Taken first: a heartbeat vouches for all events before it.
         let heartbeat = self.shared.lock().heartbeat.take();
+        self.notice_removal();
         self.open_segment()?;
         while let Some(message) = self.oldest_unwritten() {
             self.write(&message)?;
@@ -119,6 +123,14 @@ impl Writer {
             self.beat(&health).ok();
         }
         Ok(())
+    }
+
+    /// Someone may move or delete the files as we run. Writing on would store nothing.
+    fn notice_removal(&mut self) {
+        if self.segment.is_some() && matches!(self.segment_path.try_exists(), Ok(false)) {
+            tracing::warn!("{} has gone, so the journal goes on in a new file", self.segment_path.display());
+            (self.segment, self.heartbeat, self.torn_bytes) = (None, None, 0);
+        }
     }
 
     fn oldest_unwritten(&self) -> Option<Arc<Message>> {
@@ -148,9 +160,11 @@ impl Writer {
             Some(full) => full.sync_data()?,
             None => {}
         }
+        fs::create_dir_all(self.segments.folder())?;
         if let Some(keep) = self.keep_bytes {
             self.segments.retain(keep - 2 * limit)?;
         }
+        self.segment_path = self.segments.path(self.next_seq);
         let segment = Arc::new(self.segments.create(self.next_seq)?);
         (self.segment, self.segment_bytes) = (Some(segment.clone()), 0);
         self.shared.lock().synced_seq = Some(self.next_seq - 1);

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, iter};
 
 use super::{Sheet, union};
-use crate::event::{Class, Event, Health, Interference, Record, State};
+use crate::event::{Class, Event, FaultKind, Health, Interference, Record, State};
 
 // Places in `KINDS`.
 const ANY: usize = 0;
@@ -109,6 +109,9 @@ impl Run {
             (false, true) => Some([last.time_s, last.time_s + deaf_s]),
             (false, false) => None,
         });
+        if health.faults.iter().any(|fault| fault.kind == FaultKind::SignalLost) {
+            self.lost.push([last.time_s, now.time_s]);
+        }
         self.vouch(now.time_s);
         self.proof = Some(now);
     }

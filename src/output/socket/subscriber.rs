@@ -10,7 +10,11 @@ use std::{
 };
 
 use interprocess::local_socket::tokio::Stream;
-use tokio::{io::AsyncWriteExt, sync::watch, task, time};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    sync::watch,
+    task, time,
+};
 
 use super::{
     Hall, MAX_SUBSCRIBERS,
@@ -20,7 +24,7 @@ use crate::{
     event::{Event, Missed, MissedCause, Record},
     output::{
         feed::{Cursor, Recent},
-        journal::Replay,
+        journal::{Replay, Segments},
         wire::{Encoding, Message, PerType, type_index},
     },
 };
@@ -42,6 +46,7 @@ pub(super) async fn serve(stream: Stream, joined: Cursor, hall: Arc<Hall>) {
         after_seq: joined.seq,
         cursor: joined,
         outbox: Vec::new(),
+        may_send: true,
     };
     let admitted = request.and_then(|request| {
         let refusal = |reason| Refusal { encoding: request.format, reason };
@@ -71,6 +76,8 @@ struct Subscriber {
     /// Stored events are sent if they come after this one.
     after_seq: u64,
     outbox: Vec<u8>,
+    /// Whether the peer has yet to be heard from after its request.
+    may_send: bool,
 }
 
 impl Subscriber {
@@ -80,30 +87,35 @@ impl Subscriber {
         let _clicks = self.wanted[click].then(|| Counted::new(&hall.feed.click_subscribers));
         // Someone who has hung up already is not worth a replay.
         self.flush().await?;
-        if let Some(after_seq) = after_seq {
-            let clicks_before = self.cursor.passed[click];
-            self.replay(after_seq, hall).await?;
-            let clicks = self.cursor.passed[click].saturating_sub(clicks_before);
-            if self.wanted[click] && clicks > 0 {
-                let missed = Missed::new(MissedCause::NotStored, "single clicks went by during the replay");
-                self.announce(Missed { events: Some(clicks), ..missed });
+        match (after_seq, &hall.journal) {
+            (Some(after_seq), Some(journal)) => {
+                let clicks_before = self.cursor.passed[click];
+                self.replay(after_seq, journal, hall.feed.first_seq).await?;
+                let clicks = self.cursor.passed[click].saturating_sub(clicks_before);
+                if self.wanted[click] && clicks > 0 {
+                    let missed = Missed::new(MissedCause::NotStored, "single clicks went by during the replay");
+                    self.announce(Missed { events: Some(clicks), ..missed });
+                }
             }
+            // With no journal, the feed is all that there is to replay.
+            (Some(_), None) => (self.cursor, self.live_from) = (Cursor::default(), 0),
+            (None, _) => {}
         }
         loop {
             let (caught_up, closed) = self.collect();
             self.flush().await?;
             match (caught_up, closed) {
                 (true, true) => return Ok(()),
-                (true, false) => self.recent.changed().await.map_err(io::Error::other)?,
+                (true, false) => self.wait_for_news().await?,
                 (false, _) => {}
             }
         }
     }
 
     /// Sends what is only in the journal, and leaves the cursor where the feed takes over.
-    async fn replay(&mut self, after_seq: u64, hall: &Hall) -> io::Result<()> {
+    async fn replay(&mut self, after_seq: u64, journal: &Segments, first_seq: u64) -> io::Result<()> {
         self.after_seq = after_seq;
-        if after_seq > self.recent.borrow().head.seq.max(hall.feed.first_seq) {
+        if after_seq > self.recent.borrow().head.seq.max(first_seq) {
             let detail = format!("seq {after_seq} is from another state directory, so all of this one follows");
             self.announce(Missed::new(MissedCause::NotStored, detail));
             self.after_seq = 0;
@@ -114,7 +126,7 @@ impl Subscriber {
             if self.after_seq >= until {
                 return Ok(());
             }
-            let mut replay = Replay::new(hall.journal.clone(), self.after_seq, until);
+            let mut replay = Replay::new(journal.clone(), self.after_seq, until);
             while !replay.is_done() {
                 let batch;
                 (batch, replay) = task::spawn_blocking(move || (replay.read(4 * BATCH_BYTES), replay)).await?;
@@ -164,9 +176,25 @@ impl Subscriber {
                 events: Some(events),
                 first_seq: stored.then_some(passed.seq + 1),
                 last_seq: stored.then_some(self.cursor.seq),
-                ..Missed::new(MissedCause::SlowSubscriber, "you read too slowly: `after_seq` replays the stored events")
+                ..Missed::new(
+                    MissedCause::SlowSubscriber,
+                    "you fell too far behind: `after_seq` replays those that are stored",
+                )
             });
         }
+    }
+
+    /// Also returns when the peer stops sending, so that one that has hung up frees its seat at once.
+    async fn wait_for_news(&mut self) -> io::Result<()> {
+        let mut ignored = [0; 256];
+        tokio::select! {
+            changed = self.recent.changed() => changed.map_err(io::Error::other)?,
+            read = self.stream.read(&mut ignored), if self.may_send => {
+                read?;
+                self.may_send = false;
+            }
+        }
+        Ok(())
     }
 
     fn send_if_wanted(&mut self, message: &Message) {

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use super::{Signals, capture, catalogue};
 use crate::{
-    Result,
+    Error, Result,
     audio::Format,
     source::{Settings, ring},
     threads,
@@ -55,8 +55,11 @@ impl Keeper {
     }
 
     /// The outcome of the next attempt to open the card, if there is one in time.
-    pub(super) fn next(&self, patience: Duration) -> Option<Result<Connection>> {
-        self.attempts.recv_timeout(patience).ok()
+    pub(super) fn next(&self, patience: Duration) -> Result<Option<Result<Connection>>> {
+        match self.attempts.recv_timeout(patience) {
+            Err(RecvTimeoutError::Disconnected) => Err(Error::Internal("opening the sound card crashed".into())),
+            attempt => Ok(attempt.ok()),
+        }
     }
 }
 

@@ -39,7 +39,7 @@ impl Device {
     /// Starts on the keeper's card. If it cannot be opened, that is an error unless we are to `wait` for it.
     pub fn start(keeper: &Keeper, settings: &Settings, wait: bool) -> Result<Self> {
         let opened =
-            keeper.next(OPENING).unwrap_or_else(|| Err(Error::Device("the sound card does not answer".into())));
+            keeper.next(OPENING)?.unwrap_or_else(|| Err(Error::Device("the sound card does not answer".into())));
         let (connection, outage) = match opened {
             Ok(connection) => (Some(connection), None),
             Err(error) if wait => (None, Some(error.to_string())),
@@ -57,7 +57,8 @@ impl Device {
         let connection = self.connection.as_mut()?;
         let now_s = now_s();
         let stopped_s = self.stopped_s.unwrap_or(f64::INFINITY);
-        match self.splicer.next(connection.ring.waiting().take_while(|chunk| chunk.arrived_s <= stopped_s), now_s) {
+        let waiting = connection.ring.waiting().take_while(|chunk| chunk.arrived_s <= stopped_s);
+        match self.splicer.next(waiting, connection.ring.dropping(), now_s) {
             Some(Next::Gap { frames, cause }) => return Some(Read::Gap { frames, cause }),
             Some(Next::Chunk) => {
                 connection.waited = Duration::ZERO;
@@ -78,13 +79,14 @@ impl Device {
         None
     }
 
-    fn reconnect(&mut self) {
-        match self.keeper.next(Duration::ZERO) {
+    fn reconnect(&mut self) -> Result<()> {
+        match self.keeper.next(Duration::ZERO)? {
             Some(Ok(connection)) if connection.format == self.format => self.connection = Some(connection),
             Some(Ok(_)) => self.stop(),
             Some(Err(error)) => self.outage = Some(error.to_string()),
             None => {}
         }
+        Ok(())
     }
 }
 
@@ -107,7 +109,7 @@ impl Source for Device {
             return Ok(self.splicer.close(stopped_s).map_or(Read::End, |(frames, cause)| Read::Gap { frames, cause }));
         }
         if self.connection.is_none() {
-            self.reconnect();
+            self.reconnect()?;
         }
         Ok(idle())
     }

@@ -52,8 +52,9 @@ impl Splicer {
         self.disconnected = true;
     }
 
-    /// What to do about the chunks that wait, or `None` if there are none.
-    pub fn next<'a>(&mut self, waiting: impl Iterator<Item = &'a Chunk>, now_s: f64) -> Option<Next> {
+    /// What to do about the chunks that wait, or `None` if there are none. `dropping` frames have come
+    /// after them, and found no room.
+    pub fn next<'a>(&mut self, waiting: impl Iterator<Item = &'a Chunk>, dropping: u64, now_s: f64) -> Option<Next> {
         let mut waiting = waiting.peekable();
         let oldest = **waiting.peek()?;
         if !self.spliced {
@@ -65,7 +66,7 @@ impl Splicer {
             } else if now_s - oldest.arrived_s < SETTLE_S {
                 return Some(Next::Wait);
             } else {
-                self.measure_loss(oldest, waiting)
+                self.measure_loss(oldest, waiting, dropping, now_s)
             };
             if frames > 0 {
                 (self.spliced, self.position) = (true, self.position + frames);
@@ -85,13 +86,20 @@ impl Splicer {
     }
 
     /// The loss is how far the most punctual of the waiting chunks is still behind the clock.
-    fn measure_loss<'a>(&self, oldest: Chunk, waiting: impl Iterator<Item = &'a Chunk>) -> (u64, GapCause) {
+    fn measure_loss<'a>(
+        &self,
+        oldest: Chunk,
+        waiting: impl Iterator<Item = &'a Chunk>,
+        dropping: u64,
+        now_s: f64,
+    ) -> (u64, GapCause) {
         let mut position = self.position;
         let lateness = waiting.map(|chunk| {
             position += chunk.dropped_before + chunk.frames as u64;
             chunk.arrived_s - self.origin_s() - self.format.seconds(position)
         });
         let behind_s = lateness.fold(f64::INFINITY, f64::min);
+        let behind_s = behind_s.min(now_s - self.origin_s() - self.format.seconds(position + dropping));
         let certain = self.disconnected || oldest.after_overrun;
         let lost = if certain || behind_s > JITTER_S { self.format.frames(behind_s).max(1) } else { 0 };
         (lost + oldest.dropped_before, if self.disconnected { GapCause::NoInput } else { GapCause::Overrun })
@@ -112,7 +120,7 @@ mod tests {
 
     fn gaps(splicer: &mut Splicer, mut waiting: &[Chunk]) -> Vec<(u64, GapCause)> {
         let mut gaps = Vec::new();
-        while let Some(next) = splicer.next(waiting.iter(), 100.0) {
+        while let Some(next) = splicer.next(waiting.iter(), 0, 100.0) {
             match next {
                 Next::Gap { frames, cause } => gaps.push((frames, cause)),
                 Next::Chunk | Next::Wait => waiting = &waiting[1..],
@@ -131,8 +139,13 @@ mod tests {
     fn a_pause_that_a_burst_makes_up_for_is_no_gap() {
         let mut splicer = after_a_steady_second();
         let burst = chunks([1500; 25]);
-        assert_eq!(splicer.next(burst[..1].iter(), 1.5), Some(Next::Wait));
+        assert_eq!(splicer.next(burst[..1].iter(), 0, 1.5), Some(Next::Wait));
         assert_eq!(gaps(&mut splicer, &burst), []);
+    }
+
+    #[test]
+    fn a_burst_that_overflows_the_ring_is_not_counted_twice() {
+        assert_eq!(after_a_steady_second().next(chunks([4000; 100]).iter(), 13_000, 4.3), Some(Next::Chunk));
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::{
     hash::{Hash, Hasher},
     io,
     ops::Range,
+    path::Path,
     sync::Arc,
 };
 
@@ -53,6 +54,10 @@ impl Stream {
             1 => first.to_string(),
             files => format!("{first} and {} more", files - 1),
         }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.pieces.iter().map(|piece| &*piece.recording.path)
     }
 
     pub fn start_utc(&self) -> Option<Timestamp> {

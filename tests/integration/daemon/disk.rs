@@ -87,7 +87,7 @@ fn a_stalled_disk_is_reported_holds_nothing_up_and_loses_nothing() {
     let mut record = Record::new("run".into(), Event::End(End::default()));
     publisher.store(&mut record);
     publisher.commit();
-    assert_eq!((publisher.feed.recent.borrow().head.seq, site.stored()), (1, vec![]));
+    assert_eq!((publisher.feed.recent.borrow().head.seq, site.stored()), (record.seq.unwrap(), vec![]));
 
     let _reader = fs::File::open(heartbeat).unwrap();
     wait_for("the recovery", || publisher.fault().is_none().then_some(()));

@@ -75,3 +75,14 @@ fn calibration_gives_levels_in_the_water() {
     let offset = train.click_level_db_re_1upa.as_ref().unwrap()[0] - train.click_level_dbfs[0];
     assert!((offset - [157.96, 167.96][train.click_channel[0]]).abs() < 0.1);
 }
+
+#[test]
+fn a_cut_cable_and_an_idle_converter_are_faults() {
+    let site = Site::new();
+    let (mut daemon, _subscriber) = site.start(&mut site.on_pipe(MONO));
+    let noise = |level| Scene::new(MONO, 0.2).noise_dbfs(level).render();
+    feed_until(&mut daemon, &site, &noise(-45.0), |health| health.time_s > 2.0);
+    feed_until(&mut daemon, &site, &noise(-85.0), |health| has(health, FaultKind::SignalLost));
+    let last_bit: Vec<f32> = noise(-45.0).iter().map(|sample| sample.signum() / 32_768.0).collect();
+    feed_until(&mut daemon, &site, &last_bit, |health| has(health, FaultKind::DeadChannel));
+}

@@ -98,6 +98,16 @@ fn a_retention_limit_deletes_the_oldest_events_and_says_so() {
 }
 
 #[test]
+fn a_journal_that_is_removed_goes_on_in_new_files() {
+    let site = Site::new();
+    let started = site.start(&mut site.on_pipe(MONO));
+    fs::rename(site.path("odonto/journal"), site.path("collected")).unwrap();
+    let live = play(started, &Named::Whistles.scene(MONO, 3.0).render());
+    assert!(!detections(&live).is_empty());
+    assert_eq!(detections(&site.stored()), detections(&live));
+}
+
+#[test]
 fn a_journal_of_a_newer_format_is_left_alone() {
     let site = Site::new();
     fs::create_dir_all(site.path("odonto/journal")).unwrap();

@@ -76,9 +76,9 @@ fn listen_mends_its_own_torn_line_and_leaves_other_files_alone() {
     listener.terminate();
     daemon.terminate();
 
-    fs::write(site.path("notes.txt"), "no newline").unwrap();
+    fs::write(site.path("notes.txt"), r#"{"type":"Feature"}"#).unwrap();
     assert!(error_of(site.odonto(&["listen", "-o", "notes.txt"]).stderr(Stdio::piped())).contains("something other"));
-    assert_eq!(fs::read_to_string(site.path("notes.txt")).unwrap(), "no newline");
+    assert_eq!(fs::read_to_string(site.path("notes.txt")).unwrap(), r#"{"type":"Feature"}"#);
 }
 
 #[test]
