@@ -93,7 +93,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
         return Err(Error::Unsupported(format!("cannot write {}: give a name that ends in .png", output.display())));
     }
-    file::spare(&output, [&*args.path])?;
+    file::spare(&output, [&*args.input])?;
     file::check(&output, args.force)?;
 
     let is_events = is_json_lines(input) || input == Path::new("-") || input.join("journal").is_dir();

@@ -68,7 +68,7 @@ pub struct Journal {
     /// The last `health` of the run before. It has no `seq` if it has yet to be stored.
     pub last_health: Option<Record>,
     shared: Arc<Shared>,
-    _lock: File,
+    lock: File,
 }
 
 #[derive(Default)]
@@ -145,14 +145,7 @@ impl Journal {
         let first_seq = reached.map_or(from_clock, |reached| reached + SEQ_LEAP + 1);
         let shared = Arc::<Shared>::default();
         writer::start(&segments, first_seq, settings, clips, &shared).context(&action)?;
-        Ok(Self {
-            segments,
-            last_seq: recovered.last_seq,
-            first_seq,
-            last_health: recovered.last_health,
-            shared,
-            _lock: lock,
-        })
+        Ok(Self { segments, last_seq: recovered.last_seq, first_seq, last_health: recovered.last_health, shared, lock })
     }
 
     /// Whether an event with this `seq` can be taken now.
@@ -195,6 +188,8 @@ impl Journal {
         let waiting =
             |state: &mut State| !state.backlog.is_empty() || state.synced_seq.unwrap_or(0) < state.written_seq;
         let outcome = self.shared.stored.wait_timeout_while(state, LAST_CHANCE, waiting);
+        // Closing the file would not do, while a child process that is starting has a copy of it.
+        self.lock.unlock().ok();
         outcome.unwrap_or_else(PoisonError::into_inner).0.backlog.len()
     }
 }

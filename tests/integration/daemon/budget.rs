@@ -1,7 +1,7 @@
 //! The budget is enforced, and what is given up is said.
 
 use itertools::Itertools;
-use odonto::{eval::Named, event::State, load::Shedding};
+use odonto::{eval::Named, event::FaultKind, load::Shedding};
 
 use super::harness::*;
 
@@ -14,9 +14,7 @@ fn a_budget_too_small_sheds_step_by_step_and_drops_no_audio() {
     let steps = healths.iter().map(|health| health.shedding).dedup().collect_vec();
     assert_eq!(steps, [Shedding::None, Shedding::FewerPeaks, Shedding::ShallowScan, Shedding::HigherClickThreshold]);
     let last = healths.last().unwrap();
-    assert_eq!(
-        (last.state, last.frames, last.frames_over_budget, last.dropped_samples),
-        (State::Degraded, 4000, 4000, 0)
-    );
+    assert!(last.faults.iter().any(|fault| fault.kind == FaultKind::Shedding));
+    assert_eq!((last.frames, last.frames_over_budget, last.dropped_samples), (4000, 4000, 0));
     assert!(detections(&records).iter().any(|event| event.is_animal() && event.span_s().unwrap()[0] > 4.0));
 }

@@ -89,7 +89,7 @@ fn each_recording_can_have_its_own_export() {
 fn nothing_is_overwritten_by_mistake() {
     let folder = events();
     let before = folder.text("events");
-    assert!(error_of(&mut folder.odonto("export events -f csv -o ./events --force")).contains("is the input"));
+    assert!(error_of(&mut folder.odonto("export events -f csv -o ./events --force")).contains("is an input"));
     folder.add("a.wav", wav(&[1; 100]));
     assert!(error_of(&mut folder.odonto("export a.wav -f csv -o events --force")).contains("not an event"));
     assert_eq!(folder.text("events"), before);
