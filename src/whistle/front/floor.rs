@@ -10,6 +10,8 @@ use crate::dsp::spectral::{greater, lesser, median3, median5};
 const BIN_RATE: f32 = 0.002;
 /// A row pulls a bin's level up by no more than this, so that whistles barely raise it.
 const MAX_PULL_DB: f32 = 4.0;
+/// Nor down by more than this, so that the empty bins of a dropout leave no notches.
+const MAX_DROP_DB: f32 = 30.0;
 /// The first rows may pull harder, by this over the square of their count, to learn steady lines at once.
 const EARLY_PULL_DB: f32 = 1000.0;
 /// The first rows give poor levels, so the noise is taken to be higher, by this over their count.
@@ -19,8 +21,7 @@ const BROADBAND_RATE: f32 = 0.08;
 /// One row's broadband level is noisy, so a rise up to this is ignored. The allowance shrinks for larger rises,
 /// by the next for each dB, since those are real.
 const CLICK_MARGIN_DB: f32 = 1.0;
-const MARGIN_SHRINKAGE: f32 = 0.12;
-
+const MARGIN_SHRINKAGE: f32 = 0.1;
 /// Noise is taken to be no further than this below the row's loudest bin. Below lie leakage and distortion.
 const DYNAMIC_RANGE_DB: f32 = 60.0;
 /// How far the broadband median looks to either side, in bins.
@@ -91,7 +92,7 @@ fn subtract(floor: &mut NoiseFloor, row_db: &[f32], snr_db: &mut [f32]) {
         let noise = *broadband + lesser(click, rise);
         *snr = lesser(excess - noise - doubt_db, level - least_noise_db);
         // The bins slowly take over the broadband level, so that the median works on a flat spectrum.
-        *bin += bin_rate * lesser(excess - median, max_pull) + BIN_RATE * *broadband;
+        *bin += bin_rate * greater(lesser(excess - median, max_pull), -MAX_DROP_DB) + BIN_RATE * *broadband;
     }
 }
 
@@ -106,14 +107,13 @@ fn mirror_ends(padded: &mut [f32]) {
 /// Nearly the median of the 25 bins from each one up, at a fraction of the cost.
 #[inline(always)]
 fn broadband_median(padded: &[f32], scratch: &mut [f32], median: &mut [f32]) {
-    for (mean, a, b, c) in izip!(&mut *median, padded, &padded[1..], &padded[2..]) {
+    for (mean, [a, b, c]) in median.iter_mut().zip(padded.array_windows()) {
         *mean = (a + b + c) * (1.0 / 3.0);
     }
-    for (out, a, b, c, d, e) in izip!(&mut *scratch, &*median, &median[4..], &median[8..], &median[12..], &median[16..])
-    {
-        *out = median5([*a, *b, *c, *d, *e]);
+    for (out, means) in scratch.iter_mut().zip(median.array_windows::<17>()) {
+        *out = median5([means[0], means[4], means[8], means[12], means[16]]);
     }
-    for (out, a, b, c) in izip!(median, &*scratch, &scratch[3..], &scratch[6..]) {
-        *out = median3(*a, *b, *c);
+    for (out, medians) in median.iter_mut().zip(scratch.array_windows::<7>()) {
+        *out = median3(medians[0], medians[3], medians[6]);
     }
 }

@@ -18,7 +18,7 @@ use crate::{
 /// A bin gives full evidence at this height over the noise. The bound keeps one loud row from making a ridge.
 const FULL_EVIDENCE_DB: f32 = 14.0;
 /// A peak needs this mean height along its best line, less a share of its own height.
-const MIN_SUPPORT_DB: f32 = 4.4;
+const MIN_SUPPORT_DB: f32 = 4.45;
 const OWN_SHARE: f32 = 0.2;
 /// The most of its own height that counts, so that even the loudest peak needs some support.
 const MAX_OWN_DB: f32 = 16.0;

@@ -19,7 +19,7 @@ use crate::{
 pub const MAX_PIECE_S: f64 = 3.0;
 
 /// Peaks in order of time, at most one a row.
-pub(super) type Contour = Vec<Peak>;
+pub type Contour = Vec<Peak>;
 
 /// A method of linking peaks.
 trait Link: Send {

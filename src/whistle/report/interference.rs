@@ -47,7 +47,7 @@ pub fn steady(points: &[Point], known_lines_hz: &[f64]) -> Option<Interference> 
 /// Cuts a long steady start or end off a contour, so that a whistle that touches a ping's echo is judged alone.
 pub fn split_off_steady_ends(trace: Trace, known_lines_hz: &[f64]) -> Vec<Trace> {
     let points = &trace.points;
-    if trace.duration_s() < STEADY_END_S || steady(points, known_lines_hz).is_some() {
+    if trace.duration_s() < STEADY_END_S {
         return vec![trace];
     }
     let head = &points[..points.partition_point(|point| point.time_s <= trace.start_s() + STEADY_END_S)];
@@ -75,7 +75,7 @@ pub fn copy_delay_s(earlier: &Trace, later: &Trace) -> Option<f64> {
     }
     let times_s = probes(later.start_s() + slack_s / 2.0, later.end_s() - slack_s / 2.0);
     let error_hz = |time_s: f64, delay_s: f64| later.freq_hz(time_s) - earlier.freq_hz(time_s - delay_s);
-    let slopes = times_s.map(|time_s| (later.freq_hz(time_s + 0.01) - later.freq_hz(time_s - 0.01)) / 0.02);
+    let slopes = times_s.map(|time_s| later.slope(time_s));
     // The ends give the delay roughly, and Gauss-Newton steps refine it. The damping holds a level contour still.
     let stiffness = slopes.iter().map(|slope| slope * slope).sum::<f64>() + (COPY_ERROR_HZ / BEAT_ERROR_S).powi(2);
     let delay_s = (0..3).fold(ends_delay_s, |delay_s, _| {

@@ -42,6 +42,11 @@ impl Trace {
         self.end_s() - self.start_s()
     }
 
+    /// In hertz a second, over 20 ms.
+    pub fn slope(&self, time_s: f64) -> f64 {
+        (self.freq_hz(time_s + 0.01) - self.freq_hz(time_s - 0.01)) / 0.02
+    }
+
     /// The frequency between the points, or that of the nearer end outside them.
     pub fn freq_hz(&self, time_s: f64) -> f64 {
         let next = self.points.partition_point(|point| point.time_s < time_s);

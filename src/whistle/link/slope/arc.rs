@@ -18,7 +18,6 @@ const NEUTRAL_DB: f32 = 3.0;
 const LEVEL_SLOPE: f32 = 0.2;
 /// A level peak must be this much higher, since the ridges in ship and surf noise are level.
 const LEVEL_DOUBT_DB: f32 = 1.9;
-
 /// A tooth of a comb counts this much against a whistle.
 const COMB_DB: f32 = 6.0;
 /// An arc with less evidence than this is noise.
@@ -39,12 +38,13 @@ pub fn surprise(error: f32, variance: f32) -> f32 {
     (error * error / variance).ln_1p()
 }
 
-/// A straight line through the peaks at one end of a run, anchored at their centre.
-#[derive(Clone, Copy, Debug, Default)]
+/// A straight line through a few peaks, such as those at one end of an arc, anchored at their centre.
+#[derive(Clone, Copy, Debug)]
 pub struct Tip {
-    /// The row of the outermost peak, and the centre's offset from it.
+    /// The row that the fit was made around.
     row: u64,
-    rows_inward: f32,
+    /// The centre is this many rows after it, and in this bin.
+    centre_rows: f32,
     bin: f32,
     pub slope: f32,
     pub snr_db: f32,
@@ -73,16 +73,16 @@ impl Tip {
         }
         let [_, x, y, xx, xy, slope, snr_db] = sums.map(|sum| sum / sums[0]);
         let slope = (xy - x * y + slope_prior * slope) / (xx - x * x + slope_prior);
-        Self { row: origin.row, rows_inward: x, bin: origin.bin + y, slope, snr_db }
+        Self { row: origin.row, centre_rows: x, bin: origin.bin + y, slope, snr_db }
     }
 
     pub fn bin_at(&self, row: u64) -> f32 {
-        self.bin + self.slope * (rows_between(self.row, row) - self.rows_inward)
+        self.bin + self.slope * (rows_between(self.row, row) - self.centre_rows)
     }
 
     /// How a path from this tip to a later one must bend.
     pub fn bend_to(&self, later: &Self) -> Bend {
-        let rows = (rows_between(self.row, later.row) + later.rows_inward - self.rows_inward).max(1.0);
+        let rows = (rows_between(self.row, later.row) + later.centre_rows - self.centre_rows).max(1.0);
         let slope = self.slope.midpoint(later.slope);
         Bend {
             rows,

@@ -1,4 +1,4 @@
-//! The default tracker: the paper's graph of arcs and junctions, guided by each peak's slope and settled as it goes.
+//! The default tracker: arcs and junctions as in the paper's graph, but guided by slope and settled as it goes.
 //!
 //! 1. Peaks that plainly follow one another grow into [arcs](arc).
 //! 2. Once what follows an arc's end is known, it is [joined](join) to the arc that best continues it.
@@ -26,7 +26,6 @@ use crate::{
 
 /// An arc stops growing after this many rows without a peak.
 const MAX_MISSED_ROWS: u64 = 3;
-
 /// An end is settled this many rows later, when the arcs that may continue it have shown their directions.
 const WAIT_ROWS: u64 = MAX_GAP_ROWS + 12;
 /// The most arcs held. The weakest of those that wait are shed.
@@ -44,6 +43,13 @@ const STEP_SLOPE: f32 = 0.8;
 /// Any row widens this range to itself.
 const NO_ROWS: RangeInclusive<u64> = RangeInclusive::new(u64::MAX, 0);
 
+/// A peak that could extend an arc.
+struct Step {
+    cost: f32,
+    arc: usize,
+    peak: usize,
+}
+
 pub struct SlopeLinker {
     pieces: Pieces,
     /// The rows since the last gap.
@@ -52,8 +58,8 @@ pub struct SlopeLinker {
     arcs: Vec<Arc>,
     /// Every peak of the last [`WAIT_ROWS`] or more.
     recent: Vec<Peak>,
-    /// Scratch: the cost, arc and peak of each possible step, and whether each peak has been taken.
-    steps: Vec<(f32, usize, usize)>,
+    /// Scratch for one row: the possible steps, and whether each peak has been taken.
+    steps: Vec<Step>,
     taken: Vec<bool>,
 }
 
@@ -98,13 +104,13 @@ impl SlopeLinker {
         self.steps.clear();
         for (index, arc) in self.arcs.iter().enumerate().filter(|(_, arc)| arc.tail.is_none()) {
             let aim = arc.last().bin + arc.last().slope * (row - arc.last().row) as f32;
-            let near = near(peaks, aim, STEP_REACH_BINS);
-            self.steps.extend(near.filter_map(|peak| Some((step_cost(arc, &peaks[peak])?, index, peak))));
+            let step = |peak: usize| Some(Step { cost: step_cost(arc, &peaks[peak])?, arc: index, peak });
+            self.steps.extend(near(peaks, aim, STEP_REACH_BINS).filter_map(step));
         }
-        self.steps.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        self.steps.sort_unstable_by(|a, b| a.cost.total_cmp(&b.cost));
         self.taken.clear();
         self.taken.resize(peaks.len(), false);
-        for &(_, arc, peak) in &self.steps {
+        for &Step { arc, peak, .. } in &self.steps {
             if !self.taken[peak] && self.arcs[arc].last().row < row {
                 self.taken[peak] = true;
                 self.arcs[arc].push(peaks[peak]);

@@ -20,6 +20,8 @@ const STILL_ROW_DB: f32 = 1.2;
 const STILL_BINS: f32 = 2.5;
 /// A winding contour is smoothed by a line over this many rows to either side.
 const LINE_ROWS: f32 = 3.5;
+/// The picker's slope counts for little in that line, and serves where a peak has no neighbours.
+const LINE_SLOPE_PRIOR: f32 = 0.3;
 /// A plain one is smoothed by a parabola over this many peaks to either side.
 const PARABOLA_PEAKS: usize = 13;
 /// The two count alike where the parabola has this mean squared error, in bins squared.
@@ -66,7 +68,7 @@ fn smooth(peaks: &[Peak], heard: &RangeInclusive<u64>) -> Contour {
     for (index, peak) in peaks.iter().enumerate() {
         let around = |reach: usize| &peaks[index.saturating_sub(reach)..peaks.len().min(index + reach + 1)];
         let taper = |rows: f32| (1.0 - (rows / LINE_ROWS).powi(2)).max(0.0).powi(2);
-        let line = Tip::fit(around(LINE_ROWS as usize), peak, 0.3, taper);
+        let line = Tip::fit(around(LINE_ROWS as usize), peak, LINE_SLOPE_PRIOR, taper);
         let is_stray = (line.bin_at(peak.row) - peak.bin).abs() > STRAY_BINS;
         let row = if index == 0 {
             peak.row.saturating_sub(FADE_ROWS).max(*heard.start())
