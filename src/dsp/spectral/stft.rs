@@ -31,7 +31,7 @@ impl Window {
     }
 }
 
-/// The size nearest to `samples` that has a fast transform. It is within 10%, and at least 16.
+/// The size nearest to `samples` that has a fast transform. It is at least 16, and from 64 up within 10%.
 pub fn fast_size(samples: f64) -> usize {
     let misfit = |size: &usize| (*size as f64 / samples).ln().abs();
     let sizes = iproduct!([1, 3, 5, 9, 15, 27], 3..24).map(|(odd, twos)| odd << twos).filter(|&size| size >= 16);
