@@ -15,6 +15,8 @@ const CALM_S: f64 = 2.0;
 const ROOM: f64 = 0.6;
 /// Lag that drains at this many times real time needs no help. It is a pipe or file that runs ahead.
 const CATCHING_UP: f64 = 2.0;
+/// No block counts as slower than this many times real time, so that one long stall is soon forgotten.
+const SLOWEST: f64 = 8.0;
 
 const STEPS: [Shedding; 4] =
     [Shedding::None, Shedding::FewerPeaks, Shedding::ShallowScan, Shedding::HigherClickThreshold];
@@ -85,7 +87,7 @@ impl Governor {
     pub fn observe(&mut self, effort: Effort) {
         let weight = (effort.audio_s / REACTION_S).min(1.0);
         self.frame_us += weight * (effort.frame_us() - self.frame_us);
-        self.slowness += weight * (effort.elapsed_s / effort.audio_s - self.slowness);
+        self.slowness += weight * ((effort.elapsed_s / effort.audio_s).min(SLOWEST) - self.slowness);
         let lag_ms = if self.slowness * CATCHING_UP > 1.0 { effort.lag_s * 1e3 } else { 0.0 };
         let strain = (self.frame_us / self.settings.frame_us).max(lag_ms / self.settings.max_lag_ms);
 

@@ -45,7 +45,6 @@ pub struct Monitor {
 #[derive(Default)]
 struct Second {
     audio_s: f64,
-    shedding: Shedding,
     dropped_frames: u64,
 }
 
@@ -92,7 +91,6 @@ impl Monitor {
         (self.position, self.progress_s) = (work.until, now_s);
         self.packets += 1;
         self.shed += work.load.shed;
-        self.second.shedding = self.second.shedding.max(work.load.level);
         match &work.input {
             Input::Audio(block) => {
                 self.audio_frames += work.audio_frames();
@@ -158,7 +156,7 @@ impl Monitor {
     /// `faults` are those found outside the analysis. The caller names the source and counts the subscribers.
     pub fn health(&self, progress: &Progress, now_s: f64, mut faults: Vec<Fault>) -> Health {
         let lag_ms = round(self.lag_s(progress, now_s) * 1e3, 1);
-        let shedding = self.second.shedding.max(self.shedding());
+        let shedding = self.shedding();
         let is_racing = progress.source.origin_s.is_some() && self.second.audio_s > RACING_S;
         let wrong_rate = match progress.source.measured_rate.filter(|rate| rate.is_wrong) {
             _ if is_racing => Some("audio comes faster than real time, so it is not live".into()),

@@ -34,7 +34,7 @@ pub struct Health {
     pub lag_ms: f64,
     /// Samples of one channel that were lost to overruns and overload.
     pub dropped_samples: u64,
-    /// The deepest shedding step since the last `health`.
+    /// The present step of shedding. Each change brings a `health` at once.
     pub shedding: Shedding,
     pub shed: Shed,
     /// Levels since the last `health`. Empty if no audio came.

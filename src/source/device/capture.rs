@@ -20,6 +20,9 @@ use crate::{
     },
 };
 
+/// ALSA gets only two periods, so one must outlast a busy machine's delay in waking the thread.
+const PERIOD_S: f64 = 0.048;
+
 /// What the error callback has seen. It runs on the capture thread, so it too only sets flags.
 #[derive(Default)]
 pub struct Signals {
@@ -68,8 +71,7 @@ const SAMPLE_FORMATS: [Opener; 5] =
 /// Tries to open the card, since its list of what it supports can leave out rates that work.
 pub(super) fn open(card: &Card, format: Format) -> Result<Opened> {
     let refusal = |why: String| Error::Device(format!("the sound card {} {why}", card.id));
-    // ALSA gets only two periods, so short ones overrun.
-    for period in [BufferSize::Fixed(format.block_frames() as u32), BufferSize::Default] {
+    for period in [BufferSize::Fixed(format.frames(PERIOD_S) as u32), BufferSize::Default] {
         for open_as in SAMPLE_FORMATS {
             match open_as(&card.device, format, period) {
                 Ok(opened) => return Ok(opened),
