@@ -8,6 +8,10 @@ mod meter;
 mod soak;
 
 fn main() {
+    // `cargo test --all-targets` also starts this, without that flag.
+    if !std::env::args().any(|word| word == "--bench") {
+        return;
+    }
     let named: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let parts: [(&str, fn()); 5] = [
         ("batch", batch::run),
