@@ -34,8 +34,6 @@ pub struct Click {
     pub pulses_s: f32,
     pub level_dbfs: f32,
     pub snr_db: f32,
-    /// How far the background just before it stands over its usual level.
-    pub surge_db: f32,
     pub peak_hz: f32,
     /// The band in which it stands above the noise.
     pub band_hz: [f32; 2],
@@ -85,7 +83,7 @@ pub struct Delay {
 }
 
 /// The clicks that one block completed.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Clicks {
     /// In time order.
     pub found: Vec<Click>,

@@ -78,6 +78,7 @@ impl Tracker {
     /// Acts on the tracker's decisions, and sends what is due by `now_s`.
     fn publish(&mut self, now_s: f64, events: &mut Vec<Event>) {
         self.apply_decisions();
+        self.part_swapped_buzzes(now_s);
         self.join_new_trains(now_s);
         let is_crowded = self.entries.len() > MAX_TRAINS;
         let is_over = |entry: &Entry| {
@@ -122,6 +123,23 @@ impl Tracker {
         }
     }
 
+    /// At the jump into a buzz, an animal's track and its echo's can change places. Such a buzz starts a train anew.
+    fn part_swapped_buzzes(&mut self, now_s: f64) {
+        for index in 0..self.entries.len() {
+            let entry = &self.entries[index];
+            if entry.id.is_some()
+                && entry.due_s <= now_s
+                && let Some(buzz) = entry.train.after_jump()
+                && self.is_echo(&buzz, index) != entry.train.is_echo()
+            {
+                let entry = &mut self.entries[index];
+                entry.train.cede(&buzz);
+                let (track, due_s) = (entry.track.take(), entry.due_s);
+                self.entries.push(Entry { train: buzz, track, id: None, due_s });
+            }
+        }
+    }
+
     /// Moves the clicks and the track of each train that is due to be announced to one that it continues, if any.
     fn join_new_trains(&mut self, now_s: f64) {
         let mut index = 0;
@@ -142,7 +160,8 @@ impl Tracker {
 
     /// The train that has fallen silent and is most like this one.
     fn predecessor(&self, index: usize) -> Option<usize> {
-        let (new, is_echo) = (&self.entries[index].train, self.is_echo(index));
+        let new = &self.entries[index].train;
+        let is_echo = self.is_echo(new, index);
         let silent = self.entries[..index].iter().enumerate().filter(|(_, old)| {
             let last_heard_s = old.track.and_then(|track| self.mht.last_heard_s(track, self.now_s));
             last_heard_s.is_none_or(|heard_s| old.train.is_silent(heard_s, self.now_s))
@@ -152,15 +171,16 @@ impl Tracker {
         costs.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
     }
 
-    fn is_echo(&self, index: usize) -> bool {
+    /// Whether a train echoes any but the entry that it comes from.
+    fn is_echo(&self, train: &Train, index: usize) -> bool {
         let mut others = self.entries.iter().enumerate().filter(|&(other, _)| other != index);
-        others.any(|(_, other)| self.entries[index].train.echoes(&other.train))
+        others.any(|(_, other)| train.echoes(&other.train))
     }
 
     fn send_piece(&mut self, index: usize, is_final: bool, events: &mut Vec<Event>) {
         if !self.entries[index].train.news().is_empty() {
             let company: Vec<_> = self.entries.iter().filter_map(|entry| entry.train.diver()).collect();
-            let is_echo = self.is_echo(index);
+            let is_echo = self.is_echo(&self.entries[index].train, index);
             self.entries[index].train.judge(is_echo, &company);
         }
         let last_s = self.entries[index].train.last_s();

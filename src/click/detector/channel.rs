@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     audio::{Channel, Format},
-    click::{Click, decibels},
+    click::Click,
     dsp::filter::Whitener,
     load::Shed,
 };
@@ -19,8 +19,6 @@ const CELL_S: f64 = 0.000_083;
 /// The noise level is the lower quartile of the power in groups of this many cells. They fit between the clicks of the
 /// fastest buzz, so a buzz does not raise its own noise estimate.
 const GROUP_CELLS: usize = 4;
-/// The usual noise level moves by this factor in a block: 3 dB a second.
-const USUAL_NOISE_STEP: f32 = 1.022;
 /// No pulse is longer.
 const MAX_PULSE_S: f64 = 0.02;
 /// Far below any converter's noise.
@@ -44,8 +42,6 @@ pub struct Listener {
     /// The mean square of each cell of `white`.
     power: Vec<f32>,
     noise: Option<f32>,
-    /// The median of `noise` over the last seconds.
-    usual_noise: f32,
     /// Room to work in.
     sums: Vec<f32>,
     pulses: Vec<Pulse>,
@@ -75,7 +71,6 @@ impl Listener {
             white: Vec::with_capacity(frames),
             power: Vec::with_capacity(frames / cell_frames),
             noise: None,
-            usual_noise: MIN_NOISE,
             sums: Vec::with_capacity(frames / 4),
             pulses: Vec::with_capacity(frames / cell_frames),
         }
@@ -136,14 +131,7 @@ impl Listener {
         }
         let click = self.meter.measure(&excerpt, &self.whitener);
         let peak = self.origin + size as u64 / 2 + click.peak;
-        Some(Click { peak, channel: self.index, surge_db: self.surge_db(pulse), ..click })
-    }
-
-    /// The background from about 15 to 10 ms before a pulse, which is before any earlier pulse of the same click.
-    fn surge_db(&self, pulse: &Pulse) -> f32 {
-        let [from, to] = [3, 2].map(|quarters| pulse.cells.start.saturating_sub(self.kept_cells * quarters / 4));
-        let sum: f32 = self.power[from..to].iter().sum();
-        if from == to { 0.0 } else { decibels(sum / (to - from) as f32) - decibels(self.usual_noise) }
+        Some(Click { peak, channel: self.index, ..click })
     }
 
     fn forget_old_audio(&mut self) {
@@ -177,8 +165,6 @@ impl Listener {
         let quartile = *self.sums.select_nth_unstable_by_key(quartile, |power| power.to_bits()).1;
         let now = (quartile * self.quartile_to_mean).max(MIN_NOISE);
         let steady = self.noise.filter(|before| (0.7..1.4).contains(&(now / before)));
-        let step = if now > self.usual_noise { USUAL_NOISE_STEP } else { USUAL_NOISE_STEP.recip() };
-        self.usual_noise = self.noise.map_or(now, |_| (self.usual_noise * step).clamp(now / 30.0, now * 30.0));
         self.noise = Some(steady.map_or(now, |before| before + 0.3 * (now - before)));
     }
 }

@@ -64,8 +64,9 @@ impl Excerpt<'_> {
 
     /// The largest excursion of the unfiltered peak from the level around it.
     fn amplitude(&self, centre: usize, filter_size: usize) -> f32 {
-        let baseline = self.raw[centre..][..filter_size].iter().sum::<f32>() / filter_size as f32;
-        let peak = &self.raw[filter_size / 2..][self.peak.clone()];
+        let (around, peak) = (&self.raw[centre..][..filter_size], &self.raw[filter_size / 2..][self.peak.clone()]);
+        let ends = around[..filter_size / 4].iter().chain(&around[filter_size * 3 / 4..]);
+        let baseline = ends.sum::<f32>() / (filter_size / 2) as f32;
         peak.iter().map(|sample| (sample - baseline).abs()).fold(0.0, f32::max)
     }
 }

@@ -21,7 +21,7 @@ const MAX_WAITING_BLOCKS: usize = 10;
 /// Under load the threshold is this many times higher: about 8 dB.
 const SHEDDING_FACTOR: f32 = 8.0;
 /// The longest delay between channels that `MAX_LATENCY_S` leaves room for.
-const MAX_DELAY_S: f64 = 0.07;
+const MAX_DELAY_S: f64 = 0.06;
 /// One sound's peak can fall this much apart on two channels, beyond its delay.
 const PEAK_SLACK_S: f64 = 0.000_3;
 

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// How long a click's pulses last after its strongest, and before it.
-const TAIL_S: f64 = 0.025;
+const TAIL_S: f64 = 0.03;
 const LEAD_S: f64 = 0.008;
 /// A click lasts no more than this share of the time since the last one like it.
 const MAX_DUTY: f64 = 0.1;

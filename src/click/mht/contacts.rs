@@ -49,6 +49,20 @@ pub struct Contact {
     share: (Serial, f32),
 }
 
+/// The clutter that a track competes with for a click.
+#[derive(Clone, Copy, Debug)]
+pub struct Clutter {
+    pub density: f32,
+    /// The part of it that is not due to the track's own clicks.
+    pub foreign: f32,
+}
+
+impl Clutter {
+    pub fn all(contact: &Contact) -> Self {
+        Self { density: contact.clutter, foreign: contact.clutter }
+    }
+}
+
 pub struct Contacts {
     recent: VecDeque<Contact>,
     first: Serial,
@@ -85,11 +99,14 @@ impl Contacts {
         serial
     }
 
-    /// The clutter density at the newest contact, were the clicks of `track` held too.
-    pub fn clutter_besides(&self, newest: Serial, track: impl IntoIterator<Item = Serial>) -> f32 {
-        let free = track.into_iter().map(|serial| &self[serial]).filter(|contact| !contact.held);
-        let own: f32 = free.filter(|contact| contact.share.0 == newest).map(|contact| contact.share.1).sum();
-        (self[newest].clutter - (1.0 - HELD_WEIGHT) * own).max(MIN_CLUTTER)
+    /// The clutter at the newest contact, were the clicks of `track` a track's.
+    pub fn clutter_besides(&self, newest: Serial, track: impl IntoIterator<Item = Serial>) -> Clutter {
+        let mut clutter = Clutter::all(&self[newest]);
+        for contact in track.into_iter().map(|serial| &self[serial]).filter(|contact| contact.share.0 == newest) {
+            clutter.foreign -= contact.share.1;
+            clutter.density -= if contact.held { 0.0 } else { (1.0 - HELD_WEIGHT) * contact.share.1 };
+        }
+        Clutter { density: clutter.density.max(MIN_CLUTTER), foreign: clutter.foreign.max(MIN_CLUTTER) }
     }
 
     /// The contacts before this one, latest first.

@@ -12,9 +12,8 @@ pub const SCALES: Features = [2.0, 0.05, 0.12, 0.45];
 /// Each feature's error at a blur of one, and at a speckle of one.
 const BLUR_SCALES: Features = [7.0, 0.25, 1.0, 3.0];
 const SPECKLE_SCALES: Features = [1.0, 0.2, 0.25, 0.5];
-/// Clutter is this much more diffuse than one animal, and as scattered in delay as one is after this long.
+/// Clutter is this much more diffuse than one animal. Its delay need not be: a propeller stays where it is.
 const CLUTTER_WIDENING: f32 = 1.5;
-const CLUTTER_DRIFT_S: f32 = 6.0;
 
 /// The share of delays that are wrong by more than their stated error, as by a whole cycle.
 const WILD_DELAY_CHANCE: f32 = 0.15;
@@ -63,7 +62,11 @@ impl Look {
 
     /// The same, were both clutter.
     pub fn clutter_kernel(&self, earlier: &Self) -> f32 {
-        self.density(earlier, SCALES.map(|scale| (CLUTTER_WIDENING * scale).powi(2)), CLUTTER_DRIFT_S)
+        self.density(
+            earlier,
+            SCALES.map(|scale| (CLUTTER_WIDENING * scale).powi(2)),
+            (self.time_s - earlier.time_s) as f32,
+        )
     }
 
     /// The product of every feature's `student`, arranged to need one root and one division, times the delay's ratio.

@@ -28,7 +28,7 @@ const JITTER_PER_MISS: f32 = 0.2;
 const TIMING_ERROR_S: f32 = 20e-6;
 /// The chance that the rhythm breaks, and the next log interval is anywhere within this range of the last.
 const BREAK_CHANCE: f32 = 0.02;
-const BREAK_RANGE: f32 = 1.5;
+const BREAK_RANGE: f32 = 1.2;
 
 /// The limits of learning for each feature's scale.
 const LEAST_SCALES: Features = [0.9, 0.012, 0.04, 0.4];

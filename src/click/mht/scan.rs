@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{
-    contacts::{Contacts, Serial},
+    contacts::{Clutter, Contacts, Serial},
     model::{Model, Step},
     tree::{Leaf, Tree},
 };
@@ -18,14 +18,15 @@ const MAX_CHILDREN: usize = 3;
 const ROOTING_MERIT: f32 = -0.5;
 /// Its first two are sought among this many of the latest like its third. With more between, no rhythm would show.
 const MAX_KIN: usize = 12;
-/// Its first interval, over its second.
-const ROOTING_RATIOS: Range<f32> = 0.75..1.35;
+/// Its first interval over its second, without a miss in the second and with one.
+const ROOTING_RATIOS: [Range<f32>; 2] = [0.75..1.35, 0.45..0.55];
 
 /// A way for a leaf to take the click, and the merit that the child would have if nobody else wanted it.
 pub struct Offer {
     tree: usize,
     leaf: usize,
     step: Step,
+    clutter: Clutter,
     merit: f32,
 }
 
@@ -59,7 +60,7 @@ impl Scan<'_> {
             let tree = &mut trees[offers[0].tree];
             let floor = tree.floor((offers[0].merit - price).max(tree.merit(now_s)));
             for offer in offers.iter().take(MAX_CHILDREN).filter(|offer| offer.merit - price >= floor) {
-                tree.leaves.push(tree.leaves[offer.leaf].child(self.model, contact, offer.step, price));
+                tree.leaves.push(tree.leaves[offer.leaf].child(self.model, contact, offer.step, offer.clutter, price));
             }
             tree.trim(now_s, room);
         }
@@ -73,13 +74,15 @@ impl Scan<'_> {
         let latest = &kin[kin.len().saturating_sub(MAX_KIN)..];
         let timed = latest.iter().map(|&serial| (serial, (third.look.time_s - contacts[serial].look.time_s) as f32));
         let in_rhythm = timed.array_combinations().filter(|[(_, first_s), (_, second_s)]| {
-            model.allows(first_s - second_s) && ROOTING_RATIOS.contains(&((first_s - second_s) / second_s))
+            let ratio = (first_s - second_s) / second_s;
+            model.allows(first_s - second_s) && ROOTING_RATIOS.iter().any(|ratios| ratios.contains(&ratio))
         });
         let leaves = in_rhythm.filter_map(|[(first, _), (second, _)]| {
             let clutter = contacts.clutter_besides(self.serial, [first, second]);
             let pair = Leaf::start(model, contacts, [first, second], clutter);
-            let step = model.steps(&pair.state, &third.look, clutter).next()?;
-            (pair.merit + step.ratio.ln() - price > ROOTING_MERIT).then(|| pair.child(model, third, step, price))
+            let step = model.steps(&pair.state, &third.look, clutter.density).last()?;
+            (pair.merit + step.ratio.ln() - price > ROOTING_MERIT)
+                .then(|| pair.child(model, third, step, clutter, price))
         });
         leaves.max_by(|a, b| a.merit.total_cmp(&b.merit))
     }
@@ -93,11 +96,12 @@ impl Scan<'_> {
             }
             // A confirmed track's clicks are already held, and so left out of the clutter.
             let clutter = match tree.track {
-                Some(_) => contact.clutter,
+                Some(_) => Clutter::all(contact),
                 None => self.contacts.clutter_besides(self.serial, leaf.serials()),
             };
-            for step in self.model.steps(&leaf.state, &contact.look, clutter).filter(|step| step.ratio >= GATE) {
-                offers.push(Offer { tree: index, leaf: number, step, merit: leaf.merit + step.ratio.ln() });
+            for step in self.model.steps(&leaf.state, &contact.look, clutter.density).filter(|step| step.ratio >= GATE)
+            {
+                offers.push(Offer { tree: index, leaf: number, step, clutter, merit: leaf.merit + step.ratio.ln() });
             }
         }
         offers[first..].sort_unstable_by(|a, b| b.merit.total_cmp(&a.merit));

@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::{
     MAX_UNRESOLVED,
-    contacts::{Contact, Contacts, MIN_CLUTTER, Serial},
+    contacts::{Clutter, Contact, Contacts, MIN_CLUTTER, Serial},
     model::{END_PENALTY, Model, State, Step},
 };
 
@@ -36,32 +36,32 @@ pub struct Leaf {
     score: f32,
     /// The score less what other tracks would gain from the same clicks. Pruning goes by this.
     pub merit: f32,
-    /// The score with no more trust in likeness than `trust` allows. Confirmation goes by this.
+    /// The score with `caution` about the clutter, and limited `trust` in likeness. Confirmation goes by this.
     pub evidence: f32,
     /// Whether it is in the best global hypothesis.
     pub chosen: bool,
 }
 
 impl Leaf {
-    /// A track of two clicks, in clutter of this density.
-    pub fn start(model: &Model, contacts: &Contacts, serials: [Serial; 2], clutter: f32) -> Self {
+    /// A track of two clicks.
+    pub fn start(model: &Model, contacts: &Contacts, serials: [Serial; 2], clutter: Clutter) -> Self {
         let [first, second] = serials.map(|serial| &contacts[serial]);
         let (state, density) = model.start(&first.look, &second.look);
-        let start = START_PENALTY + START_CLUTTER_POWER * (MIN_CLUTTER / clutter).ln();
-        let gain = (density * second.look.likeness(&first.look) / clutter).ln();
+        let start = START_PENALTY + START_CLUTTER_POWER * (MIN_CLUTTER / clutter.foreign).ln();
+        let gain = (density * second.look.likeness(&first.look) / clutter.density).ln();
         let node = |serial, gain| Node { serial, gain, interval_s: state.interval_s };
         Self {
             state,
             path: [node(serials[0], start), node(serials[1], gain)].into_iter().collect(),
             score: start + gain,
             merit: gain,
-            evidence: start + gain.min(trust(second, state.interval_s)),
+            evidence: start + caution(gain, clutter).min(trust(second, state.interval_s)),
             chosen: false,
         }
     }
 
     /// The child that takes a click for which another track would give `price`. The path must have room.
-    pub fn child(&self, model: &Model, contact: &Contact, step: Step, price: f32) -> Self {
+    pub fn child(&self, model: &Model, contact: &Contact, step: Step, clutter: Clutter, price: f32) -> Self {
         let gain = step.ratio.ln();
         let rhythm = (step.density * self.state.interval_s).ln();
         let mut path = self.path.clone();
@@ -71,7 +71,7 @@ impl Leaf {
             path,
             score: self.score + gain,
             merit: self.merit + gain - price,
-            evidence: self.evidence + gain.min(rhythm + trust(contact, step.interval_s)),
+            evidence: self.evidence + caution(gain, clutter).min(rhythm + trust(contact, step.interval_s)),
             chosen: false,
         }
     }
@@ -87,6 +87,13 @@ impl Leaf {
     fn merit_at(&self, now_s: f64) -> f32 {
         self.merit + self.state.coast_score(now_s)
     }
+}
+
+/// A gain against the clutter of other sources alone, were that denser than it seems, as it is when a propeller
+/// surges. A track picks the best of many clicks at each step, so any error in its favour adds up to a false train.
+fn caution(gain: f32, clutter: Clutter) -> f32 {
+    const MARGIN: f32 = 3.0;
+    gain + (clutter.density / (MARGIN * clutter.foreign)).ln()
 }
 
 /// The most that a click's likeness to its track may add to the evidence of its timing.

@@ -12,10 +12,8 @@ pub fn recognise(beats: &[Beat], clicks: &Traits, hearing: Hearing) -> Option<In
     let wander_s = median(beats.iter().map(|beat| (beat.interval_s - clicks.interval_s).abs()))?;
     if is_echosounder(clicks, wander_s) {
         Some(Interference::Echosounder)
-    } else if is_electrical(clicks, wander_s, hearing) {
-        Some(Interference::Electrical)
     } else {
-        is_propeller(clicks).then_some(Interference::Mechanical)
+        is_electrical(clicks, wander_s, hearing).then_some(Interference::Electrical)
     }
 }
 
@@ -34,9 +32,4 @@ fn is_electrical(clicks: &Traits, wander_s: f32, hearing: Hearing) -> bool {
     let is_spike =
         clicks.width_hz > least_width_hz && clicks.duration_s < 4.0 / least_width_hz && clicks.pulses_s == 0.0;
     is_exact && is_spike && clicks.delay_s.is_none_or(|delay_s| delay_s.abs() < hearing.sample_s)
-}
-
-/// Faint, low cracks that come only as the noise surges, once with each blade. A whale pays the surges no heed.
-fn is_propeller(clicks: &Traits) -> bool {
-    clicks.surge_db > 2.0 && clicks.snr_db < 20.0 && clicks.centre_hz < 10e3 && clicks.interval_s > 0.06
 }

@@ -29,6 +29,9 @@ const PAUSE_INTERVALS: f64 = 5.0;
 const SILENCE_INTERVALS: f64 = 1.3;
 const SILENCE_S: f64 = 0.2;
 
+/// The jump into a buzz shortens the interval by at least this factor.
+const JUMP: f32 = 4.0;
+
 /// How a source may change across a join: the usual drop in energy, and the spreads of energy and of log frequency.
 struct Change {
     drop_db: f32,
@@ -96,6 +99,23 @@ impl Train {
         self.beats.extend(later.beats.into_iter().filter(|beat| beat.time_s > last_s));
     }
 
+    /// Its new clicks from where they jump into a buzz, if they do.
+    pub fn after_jump(&self) -> Option<Self> {
+        let is_jump = |&at: &usize| JUMP * self.beats[at].interval_s < self.beats[at.saturating_sub(3)].interval_s;
+        let jump = (self.sent..self.beats.len().saturating_sub(FEW)).find(is_jump)?;
+        Some(Self { beats: self.beats[jump..].to_vec(), ..Self::new(self.hearing) })
+    }
+
+    /// Gives up the clicks that `after_jump` returned.
+    pub fn cede(&mut self, later: &Self) {
+        self.beats.truncate(self.beats.len() - later.beats.len());
+    }
+
+    /// Whether it has been judged to be an echo.
+    pub fn is_echo(&self) -> bool {
+        self.interferences.winner() == Some(Some(Interference::Echo))
+    }
+
     /// The clicks that have not been sent.
     pub fn news(&self) -> &[Beat] {
         &self.beats[self.sent..]
@@ -140,7 +160,7 @@ impl Train {
             return None;
         }
         let (before, after) = (Traits::of(self.latest(FEW)), Traits::of(start));
-        let is_jump = after.interval_s < before.interval_s / 4.0 && (pause_s as f32) < 2.5 * before.interval_s;
+        let is_jump = JUMP * after.interval_s < before.interval_s && (pause_s as f32) < 2.5 * before.interval_s;
         let change = if is_jump { INTO_BUZZ } else { AFTER_PAUSE };
         let turn = before.delay_s.zip(after.delay_s).map_or(0.0, |(before, after)| (before - after) / max_delay_s);
         let cost = ((before.energy_db - change.drop_db - after.energy_db) / change.spread_db).powi(2)

@@ -10,8 +10,6 @@ pub struct Traits {
     /// The change in energy from one click to the next.
     pub flutter_db: f32,
     pub energy_db: f32,
-    pub snr_db: f32,
-    pub surge_db: f32,
     pub centre_hz: f32,
     pub width_hz: f32,
     pub band_hz: [f32; 2],
@@ -31,8 +29,6 @@ impl Traits {
             interval_s: median(beats.iter().map(|beat| beat.interval_s)).unwrap_or_default(),
             flutter_db: change(|beat| beat.click.timbre.energy_db),
             energy_db: typical(|click| click.timbre.energy_db),
-            snr_db: typical(|click| click.snr_db),
-            surge_db: typical(|click| click.surge_db),
             centre_hz: typical(|click| click.timbre.centre_hz),
             width_hz: typical(|click| click.timbre.width_hz),
             band_hz: [typical(|click| click.band_hz[0]), typical(|click| click.band_hz[1])],
