@@ -46,7 +46,8 @@ fn ticks_are_marked_and_a_steady_whale_exactly_abeam_is_kept() {
 
 #[test]
 fn mains_ticks_make_no_animal_buzz() {
-    let heard = Heard::of(&mono(48_000, 3.0).with(Train::ticks(0.0, 3.0, 0.01)));
+    let ticks = Train::new(Class::Unknown, 0.0, 3.0).interval(1.0 / 120.0).jitter(0.002).centre_hz(9e3);
+    let heard = Heard::of(&mono(96_000, 3.0).with(ticks));
     assert_eq!(marks(&heard), [Interference::Electrical]);
     assert_eq!(heard.found.buzzes.iter().map(|buzz| buzz.interference).collect_vec(), [Some(Interference::Electrical)]);
 }
