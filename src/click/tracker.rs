@@ -78,7 +78,7 @@ impl Tracker {
     /// Acts on the tracker's decisions, and sends what is due by `now_s`.
     fn publish(&mut self, now_s: f64, events: &mut Vec<Event>) {
         self.apply_decisions();
-        self.part_swapped_buzzes(now_s);
+        self.part_swapped_tracks(now_s);
         self.join_new_trains(now_s);
         let is_crowded = self.entries.len() > MAX_TRAINS;
         let is_over = |entry: &Entry| {
@@ -123,19 +123,19 @@ impl Tracker {
         }
     }
 
-    /// At the jump into a buzz, an animal's track and its echo's can change places. Such a buzz starts a train anew.
-    fn part_swapped_buzzes(&mut self, now_s: f64) {
+    /// A track can pass between an animal and an echo, above all at the jump into a buzz. It then starts a train anew.
+    fn part_swapped_tracks(&mut self, now_s: f64) {
         for index in 0..self.entries.len() {
             let entry = &self.entries[index];
             if entry.id.is_some()
                 && entry.due_s <= now_s
-                && let Some(buzz) = entry.train.after_jump()
-                && self.is_echo(&buzz, index) != entry.train.is_echo()
+                && let Some(news) = entry.train.doubtful_news()
+                && self.is_echo(&news, index) != entry.train.is_echo()
             {
                 let entry = &mut self.entries[index];
-                entry.train.cede(&buzz);
+                entry.train.cede(&news);
                 let (track, due_s) = (entry.track.take(), entry.due_s);
-                self.entries.push(Entry { train: buzz, track, id: None, due_s });
+                self.entries.push(Entry { train: news, track, id: None, due_s });
             }
         }
     }

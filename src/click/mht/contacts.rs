@@ -27,6 +27,9 @@ pub const MIN_CLUTTER: f32 = 0.0007;
 const HELD_WEIGHT: f32 = 0.15;
 /// Makes up for the tails of the kernel, which lie beyond the cells that are searched.
 const CLUTTER_MARGIN: f32 = 1.5;
+/// Clutter may be this much denser than it seems, as when a propeller surges. A track picks the best of many clicks at
+/// each step, so any error in its favour would add up to a false train.
+pub const WARINESS: f32 = 2.5;
 /// A contact is kin to a new one if the kernel is at least this high.
 const MIN_KINSHIP: f32 = 0.01;
 /// No density is measured over less time than this: at the start of a stream, and in a full cell.
@@ -36,15 +39,24 @@ const MIN_SPAN_S: f64 = 0.001;
 /// Counts the clicks since the start.
 pub type Serial = u64;
 
+/// How firmly a track has a contact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    Free,
+    /// The best global hypothesis has it in a track that is not confirmed.
+    Tentative,
+    /// The same, in one that is.
+    Confirmed,
+    Resolved,
+}
+
 pub struct Contact {
     pub serial: Serial,
     pub click: Click,
     pub look: Look,
     /// The density of clutter like it, when it came.
     pub clutter: f32,
-    /// Whether a likely track has it, and whether that is settled.
-    pub held: bool,
-    resolved: bool,
+    pub claim: Claim,
     /// A later contact, and what this one adds to its clutter density.
     share: (Serial, f32),
 }
@@ -53,13 +65,19 @@ pub struct Contact {
 #[derive(Clone, Copy, Debug)]
 pub struct Clutter {
     pub density: f32,
-    /// The part of it that is not due to the track's own clicks.
-    pub foreign: f32,
+    /// What a track must beat to be confirmed: the part that is not due to its own clicks, with a margin.
+    pub wary: f32,
 }
 
 impl Clutter {
-    pub fn all(contact: &Contact) -> Self {
-        Self { density: contact.clutter, foreign: contact.clutter }
+    /// For a confirmed track, which has nothing more to prove, and whose clicks are already held.
+    pub fn plain(contact: &Contact) -> Self {
+        Self { density: contact.clutter, wary: contact.clutter }
+    }
+
+    /// A likelihood ratio against `density`, as a log-likelihood ratio against `wary`.
+    pub fn wary_gain(self, ratio: f32) -> f32 {
+        (ratio * self.density / self.wary).ln()
     }
 }
 
@@ -78,7 +96,7 @@ impl Contacts {
         Self { recent: VecDeque::new(), first: 0, since_s: None, cells, held: Vec::new() }
     }
 
-    /// Adds a click, and lists in `kin` the free contacts that are like it.
+    /// Adds a click, and lists in `kin` the contacts like it that a new track might have.
     pub fn add(&mut self, click: Click, look: Look, kin: &mut Vec<Serial>) -> Serial {
         let serial = self.first + self.recent.len() as Serial;
         let [row, column] = [0, 1].map(|axis| (look.features[axis] / CELL_SIZE[axis]).floor() as isize);
@@ -89,7 +107,7 @@ impl Contacts {
         // Early on, much has yet to be heard.
         let unknown = MIN_CLUTTER * (MEMORY_S / self.listened_s(look.time_s)).sqrt() as f32;
         let (clutter, share) = (known + unknown, (serial, 0.0));
-        self.recent.push_back(Contact { serial, click, look, clutter, held: false, resolved: false, share });
+        self.recent.push_back(Contact { serial, click, look, clutter, claim: Claim::Free, share });
 
         let cell = &mut self.cells[cell_at((0, 0))];
         if cell.is_full() {
@@ -101,12 +119,12 @@ impl Contacts {
 
     /// The clutter at the newest contact, were the clicks of `track` a track's.
     pub fn clutter_besides(&self, newest: Serial, track: impl IntoIterator<Item = Serial>) -> Clutter {
-        let mut clutter = Clutter::all(&self[newest]);
+        let mut clutter = Clutter::plain(&self[newest]);
         for contact in track.into_iter().map(|serial| &self[serial]).filter(|contact| contact.share.0 == newest) {
-            clutter.foreign -= contact.share.1;
-            clutter.density -= if contact.held { 0.0 } else { (1.0 - HELD_WEIGHT) * contact.share.1 };
+            clutter.wary -= contact.share.1;
+            clutter.density -= if contact.claim == Claim::Free { (1.0 - HELD_WEIGHT) * contact.share.1 } else { 0.0 };
         }
-        Clutter { density: clutter.density.max(MIN_CLUTTER), foreign: clutter.foreign.max(MIN_CLUTTER) }
+        Clutter { density: clutter.density.max(MIN_CLUTTER), wary: WARINESS * clutter.wary.max(MIN_CLUTTER) }
     }
 
     /// The contacts before this one, latest first.
@@ -116,26 +134,28 @@ impl Contacts {
 
     /// Whether a hypothesis may still claim it.
     pub fn is_open(&self, serial: Serial) -> bool {
-        serial >= self.first && !self[serial].resolved
+        serial >= self.first && self[serial].claim < Claim::Resolved
     }
 
     /// Holds a contact until `release_all`.
-    pub fn hold(&mut self, serial: Serial) {
-        self.recent[(serial - self.first) as usize].held = true;
+    pub fn hold(&mut self, serial: Serial, claim: Claim) {
+        self.recent[(serial - self.first) as usize].claim = claim;
         self.held.push(serial);
     }
 
     pub fn release_all(&mut self) {
         for index in self.held.drain(..).filter_map(|serial| serial.checked_sub(self.first)) {
             let contact = &mut self.recent[index as usize];
-            contact.held = contact.resolved;
+            if contact.claim < Claim::Resolved {
+                contact.claim = Claim::Free;
+            }
         }
     }
 
     /// Holds a contact for good.
     pub fn resolve(&mut self, serial: Serial) -> Click {
         let contact = &mut self.recent[(serial - self.first) as usize];
-        (contact.held, contact.resolved) = (true, true);
+        contact.claim = Claim::Resolved;
         contact.click
     }
 
@@ -173,9 +193,9 @@ impl Contacts {
             // Half the weight is on the last second or so, in case a shower has just begun.
             let fresh = (1.0 + (look.time_s - contact.look.time_s) as f32).powi(-2);
             let weight = CLUTTER_MARGIN * (steady + steady.max(fresh)) / 2.0;
-            contact.share = (newest, weight * kernel * if contact.held { HELD_WEIGHT } else { 1.0 });
+            contact.share = (newest, weight * kernel * if contact.claim == Claim::Free { 1.0 } else { HELD_WEIGHT });
             sum += contact.share.1;
-            if !contact.held && kernel >= MIN_KINSHIP {
+            if contact.claim <= Claim::Tentative && kernel >= MIN_KINSHIP {
                 kin.push(contact.serial);
             }
         }

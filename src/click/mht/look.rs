@@ -70,7 +70,7 @@ impl Look {
     }
 
     /// The product of every feature's `student`, arranged to need one root and one division, times the delay's ratio.
-    #[inline]
+    #[inline(always)]
     pub fn density(&self, expected: &Self, variances: Features, elapsed_s: f32) -> f32 {
         let (mut volume, mut falloff) = (1.0, 1.0);
         for (axis, variance) in variances.into_iter().enumerate() {

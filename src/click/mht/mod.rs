@@ -13,7 +13,7 @@ mod scan;
 mod tree;
 
 use assignment::Assignment;
-use contacts::{Contacts, Serial};
+use contacts::{Claim, Contacts, Serial};
 use look::Look;
 use model::Model;
 use scan::{Offer, Scan};
@@ -122,7 +122,7 @@ impl Mht {
             self.make_room(look.time_s, shed);
         }
         if price > HOLDING_BID {
-            self.contacts.hold(serial);
+            self.contacts.hold(serial, Claim::Confirmed);
         }
     }
 
@@ -158,7 +158,8 @@ impl Mht {
         self.contacts.release_all();
         for (tree, choice) in self.trees.iter_mut().zip(self.assignment.solve()) {
             tree.leaves.iter_mut().enumerate().for_each(|(label, leaf)| leaf.chosen = choice == Some(label));
-            tree.chosen().into_iter().flat_map(Leaf::serials).for_each(|serial| self.contacts.hold(serial));
+            let claim = if tree.track.is_some() { Claim::Confirmed } else { Claim::Tentative };
+            tree.chosen().into_iter().flat_map(Leaf::serials).for_each(|serial| self.contacts.hold(serial, claim));
         }
     }
 

@@ -5,7 +5,7 @@
 
 use super::{
     MAX_UNRESOLVED,
-    contacts::Contacts,
+    contacts::{Claim, Contacts},
     model::Model,
     tree::{Leaf, Node},
 };
@@ -22,7 +22,7 @@ pub fn find(leaf: &Leaf, model: &Model, contacts: &Contacts) -> Vec<Node> {
     while nodes.len() < MAX_UNRESOLVED {
         let earlier = contacts.before(nodes.last().unwrap_or(&first).serial).take(MAX_SEARCH);
         let in_reach = earlier.take_while(|contact| !model.has_ended(&state, -contact.look.time_s));
-        let steps = in_reach.filter(|contact| !contact.held).flat_map(|contact| {
+        let steps = in_reach.filter(|contact| contact.claim == Claim::Free).flat_map(|contact| {
             model.steps(&state, &contact.look.reversed(), contact.clutter).map(move |step| (contact, step))
         });
         let best = steps.filter(|(_, step)| step.ratio >= 1.0).max_by(|a, b| a.1.ratio.total_cmp(&b.1.ratio));

@@ -15,7 +15,7 @@ const GATE: f32 = 0.003;
 /// A tree's children by one click soon behave alike, so the best few stand for all.
 const MAX_CHILDREN: usize = 3;
 /// A new tree needs this merit from its first three clicks.
-const ROOTING_MERIT: f32 = -0.5;
+const ROOTING_MERIT: f32 = -2.0;
 /// Its first two are sought among this many of the latest like its third. With more between, no rhythm would show.
 const MAX_KIN: usize = 12;
 /// Its first interval over its second, without a miss in the second and with one.
@@ -81,7 +81,7 @@ impl Scan<'_> {
             let clutter = contacts.clutter_besides(self.serial, [first, second]);
             let pair = Leaf::start(model, contacts, [first, second], clutter);
             let step = model.steps(&pair.state, &third.look, clutter.density).last()?;
-            (pair.merit + step.ratio.ln() - price > ROOTING_MERIT)
+            (pair.merit + clutter.wary_gain(step.ratio) - price > ROOTING_MERIT)
                 .then(|| pair.child(model, third, step, clutter, price))
         });
         leaves.max_by(|a, b| a.merit.total_cmp(&b.merit))
@@ -94,14 +94,19 @@ impl Scan<'_> {
             if !leaf.can_grow(self.model, contact.look.time_s) {
                 continue;
             }
-            // A confirmed track's clicks are already held, and so left out of the clutter.
             let clutter = match tree.track {
-                Some(_) => Clutter::all(contact),
+                Some(_) => Clutter::plain(contact),
                 None => self.contacts.clutter_besides(self.serial, leaf.serials()),
             };
             for step in self.model.steps(&leaf.state, &contact.look, clutter.density).filter(|step| step.ratio >= GATE)
             {
-                offers.push(Offer { tree: index, leaf: number, step, clutter, merit: leaf.merit + step.ratio.ln() });
+                offers.push(Offer {
+                    tree: index,
+                    leaf: number,
+                    step,
+                    clutter,
+                    merit: leaf.merit + clutter.wary_gain(step.ratio),
+                });
             }
         }
         offers[first..].sort_unstable_by(|a, b| b.merit.total_cmp(&a.merit));

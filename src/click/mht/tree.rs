@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::{
     MAX_UNRESOLVED,
-    contacts::{Clutter, Contact, Contacts, MIN_CLUTTER, Serial},
+    contacts::{Clutter, Contact, Contacts, MIN_CLUTTER, Serial, WARINESS},
     model::{END_PENALTY, Model, State, Step},
 };
 
@@ -15,7 +15,7 @@ const START_CLUTTER_POWER: f32 = 0.3;
 /// A leaf is dropped when its merit falls this far under its tree's best.
 const BEAM: f32 = 9.0;
 /// A track that is not confirmed is dropped under this merit.
-const LEAST_MERIT: f32 = -3.0;
+const LEAST_MERIT: f32 = -5.0;
 
 /// One click on a path.
 #[derive(Clone, Copy, Debug)]
@@ -34,9 +34,9 @@ pub struct Leaf {
     pub path: ArrayVec<Node, MAX_UNRESOLVED>,
     /// The log-likelihood ratio of the path against clutter. The global hypothesis goes by this.
     score: f32,
-    /// The score less what other tracks would gain from the same clicks. Pruning goes by this.
+    /// The wary score, less what other tracks would gain from the same clicks. Pruning goes by this.
     pub merit: f32,
-    /// The score with `caution` about the clutter, and limited `trust` in likeness. Confirmation goes by this.
+    /// The wary score, with limited `trust` in likeness. Confirmation goes by this.
     pub evidence: f32,
     /// Whether it is in the best global hypothesis.
     pub chosen: bool,
@@ -47,22 +47,23 @@ impl Leaf {
     pub fn start(model: &Model, contacts: &Contacts, serials: [Serial; 2], clutter: Clutter) -> Self {
         let [first, second] = serials.map(|serial| &contacts[serial]);
         let (state, density) = model.start(&first.look, &second.look);
-        let start = START_PENALTY + START_CLUTTER_POWER * (MIN_CLUTTER / clutter.foreign).ln();
-        let gain = (density * second.look.likeness(&first.look) / clutter.density).ln();
+        let start = START_PENALTY + START_CLUTTER_POWER * (WARINESS * MIN_CLUTTER / clutter.wary).ln();
+        let ratio = density * second.look.likeness(&first.look) / clutter.density;
+        let (gain, wary_gain) = (ratio.ln(), clutter.wary_gain(ratio));
         let node = |serial, gain| Node { serial, gain, interval_s: state.interval_s };
         Self {
             state,
             path: [node(serials[0], start), node(serials[1], gain)].into_iter().collect(),
             score: start + gain,
-            merit: gain,
-            evidence: start + caution(gain, clutter).min(trust(second, state.interval_s)),
+            merit: wary_gain,
+            evidence: start + wary_gain.min(trust(second, state.interval_s)),
             chosen: false,
         }
     }
 
     /// The child that takes a click for which another track would give `price`. The path must have room.
     pub fn child(&self, model: &Model, contact: &Contact, step: Step, clutter: Clutter, price: f32) -> Self {
-        let gain = step.ratio.ln();
+        let (gain, wary_gain) = (step.ratio.ln(), clutter.wary_gain(step.ratio));
         let rhythm = (step.density * self.state.interval_s).ln();
         let mut path = self.path.clone();
         path.push(Node { serial: contact.serial, gain, interval_s: step.interval_s });
@@ -70,8 +71,8 @@ impl Leaf {
             state: model.update(self.state, &contact.look, step),
             path,
             score: self.score + gain,
-            merit: self.merit + gain - price,
-            evidence: self.evidence + caution(gain, clutter).min(rhythm + trust(contact, step.interval_s)),
+            merit: self.merit + wary_gain - price,
+            evidence: self.evidence + wary_gain.min(rhythm + trust(contact, step.interval_s)),
             chosen: false,
         }
     }
@@ -87,13 +88,6 @@ impl Leaf {
     fn merit_at(&self, now_s: f64) -> f32 {
         self.merit + self.state.coast_score(now_s)
     }
-}
-
-/// A gain against the clutter of other sources alone, were that denser than it seems, as it is when a propeller
-/// surges. A track picks the best of many clicks at each step, so any error in its favour adds up to a false train.
-fn caution(gain: f32, clutter: Clutter) -> f32 {
-    const MARGIN: f32 = 3.0;
-    gain + (clutter.density / (MARGIN * clutter.foreign)).ln()
 }
 
 /// The most that a click's likeness to its track may add to the evidence of its timing.

@@ -50,5 +50,5 @@ fn follows(beat: &Beat, lag_s: f64, source: &[Beat]) -> bool {
 /// An echo is weaker than its cause, and of much the same pitch.
 fn could_cause(cause: &Beat, echo: &Beat) -> bool {
     let (cause, echo) = (cause.click.timbre, echo.click.timbre);
-    echo.energy_db < cause.energy_db - 1.0 && (0.6..1.5).contains(&(echo.centre_hz / cause.centre_hz))
+    echo.energy_db < cause.energy_db - 1.0 && (0.72..1.3).contains(&(echo.centre_hz / cause.centre_hz))
 }

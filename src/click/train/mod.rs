@@ -99,14 +99,17 @@ impl Train {
         self.beats.extend(later.beats.into_iter().filter(|beat| beat.time_s > last_s));
     }
 
-    /// Its new clicks from where they jump into a buzz, if they do.
-    pub fn after_jump(&self) -> Option<Self> {
+    /// The new clicks that may be by another path than the old: those from the jump into a buzz, or else all of them, if
+    /// they are enough to judge and too few to outvote the old.
+    pub fn doubtful_news(&self) -> Option<Self> {
         let is_jump = |&at: &usize| JUMP * self.beats[at].interval_s < self.beats[at.saturating_sub(3)].interval_s;
-        let jump = (self.sent..self.beats.len().saturating_sub(FEW)).find(is_jump)?;
-        Some(Self { beats: self.beats[jump..].to_vec(), ..Self::new(self.hearing) })
+        let jump = (self.sent..self.beats.len().saturating_sub(FEW)).find(is_jump);
+        let is_minority = self.is_animal() && self.news().len() >= 2 * FEW && self.sent > self.news().len();
+        let first = jump.or(is_minority.then_some(self.sent))?;
+        Some(Self { beats: self.beats[first..].to_vec(), ..Self::new(self.hearing) })
     }
 
-    /// Gives up the clicks that `after_jump` returned.
+    /// Gives up the clicks that `doubtful_news` returned.
     pub fn cede(&mut self, later: &Self) {
         self.beats.truncate(self.beats.len() - later.beats.len());
     }
