@@ -1,5 +1,7 @@
 //! One hydrophone's pulses: whiten, sum the power into short cells, and run the Page test on them.
 
+use std::ops::Range;
+
 use multiversion::multiversion;
 
 use super::{
@@ -19,6 +21,9 @@ const CELL_S: f64 = 0.000_083;
 /// The noise level is the lower quartile of the power in groups of this many cells. They fit between the clicks of the
 /// fastest buzz, so a buzz does not raise its own noise estimate.
 const GROUP_CELLS: usize = 4;
+/// The estimate moves this far towards a block's, unless their ratio is out of this range: then the noise has stepped.
+const NOISE_GAIN: f32 = 0.3;
+const STEADY_NOISE: Range<f32> = 0.7..1.4;
 /// No pulse is longer.
 const MAX_PULSE_S: f64 = 0.02;
 /// Far below any converter's noise.
@@ -53,8 +58,6 @@ impl Listener {
         let cell_frames = 4 * (format.frames(CELL_S / 4.0) as usize).max(1);
         let freedom = (2 * cell_frames * whitener.band().len()) as f32 / whitener.size() as f32;
         let freedom = freedom.max(1.0);
-        // Wilson and Hilferty's approximation to a quantile of chi-squared.
-        let spread = 2.0 / (9.0 * freedom * GROUP_CELLS as f32);
         let max_cells = format.frames(MAX_PULSE_S) as usize / cell_frames;
         let kept_cells = max_cells + 2 * page::REFERENCE_CELLS;
         let frames = format.block_frames() + whitener.size() + (kept_cells + 1) * cell_frames;
@@ -65,7 +68,7 @@ impl Listener {
             whitener,
             cell_frames,
             kept_cells,
-            quartile_to_mean: (1.0 - spread - 0.674 * spread.sqrt()).powi(-3),
+            quartile_to_mean: lower_quartile(freedom * GROUP_CELLS as f32).recip(),
             origin: 0,
             raw: Vec::with_capacity(frames),
             white: Vec::with_capacity(frames),
@@ -164,9 +167,15 @@ impl Listener {
         let quartile = self.sums.len() / 4;
         let quartile = *self.sums.select_nth_unstable_by_key(quartile, |power| power.to_bits()).1;
         let now = (quartile * self.quartile_to_mean).max(MIN_NOISE);
-        let steady = self.noise.filter(|before| (0.7..1.4).contains(&(now / before)));
-        self.noise = Some(steady.map_or(now, |before| before + 0.3 * (now - before)));
+        let steady = self.noise.filter(|before| STEADY_NOISE.contains(&(now / before)));
+        self.noise = Some(steady.map_or(now, |before| before + NOISE_GAIN * (now - before)));
     }
+}
+
+/// Of chi-squared with a mean of one, by Wilson and Hilferty's approximation.
+fn lower_quartile(freedom: f32) -> f32 {
+    let variance = 2.0 / (9.0 * freedom);
+    (1.0 - variance - 0.674 * variance.sqrt()).powi(3)
 }
 
 /// `cell_frames` is a multiple of four. Summing fours first leaves a quarter of the work to the loop that cannot be

@@ -11,6 +11,9 @@ use crate::{
 
 /// A bin counts only by what it has over this many times the noise.
 const NOISE_MARGIN: f32 = 2.0;
+/// It can be the peak at this many times the noise, and has half its weight in the centre at that many.
+const PEAK_MARGIN: f32 = 4.0;
+const HALF_WEIGHT_MARGIN: f32 = 20.0;
 /// A click's band is where its spectrum is within 10 dB of its top.
 const BAND_SHARE: f32 = 0.1;
 /// A pulse whose duration times its width is greater than this has come by many paths.
@@ -153,7 +156,7 @@ impl Meter {
         let [mut sum, mut squares, mut weights, mut moment] = [0.0; 4];
         for bin in band {
             let power = self.excess[bin];
-            let weight = power * power / (power + 20.0 * bin_noise);
+            let weight = power * power / (power + HALF_WEIGHT_MARGIN * bin_noise);
             sum += power;
             squares += power * power;
             weights += weight;
@@ -164,7 +167,7 @@ impl Meter {
 
     /// The strongest bin before whitening, among those that are clear of the noise.
     fn peak_bin(&self, whitener: &Whitener, bin_noise: f32) -> usize {
-        let clear = (4.0 * bin_noise).min(self.top(whitener.band()));
+        let clear = (PEAK_MARGIN * bin_noise).min(self.top(whitener.band()));
         let bins = whitener.band().filter(|&bin| self.excess[bin] >= clear);
         bins.max_by_key(|&bin| (self.excess[bin] / whitener.gain()[bin].powi(2)).to_bits()).unwrap_or_default()
     }

@@ -6,7 +6,7 @@ mod multipulse;
 mod page;
 
 use channel::Listener;
-use multipulse::Folder;
+use multipulse::Multipulses;
 
 use super::{Click, Clicks, Settings, decibels};
 use crate::{
@@ -34,10 +34,10 @@ pub struct Detector {
     listeners: Vec<Listener>,
     /// Each channel's recent pulses.
     heard: Vec<Vec<Click>>,
-    /// Pulses before this index have gone on to the folder.
+    /// Pulses before this index have gone on to `multipulses`.
     merged_until: u64,
     merged: Vec<Click>,
-    folder: Folder,
+    multipulses: Multipulses,
     end: u64,
 }
 
@@ -54,7 +54,7 @@ impl Detector {
             heard: (0..format.channels).map(|_| Vec::with_capacity(max_waiting)).collect(),
             merged_until: 0,
             merged: Vec::with_capacity(format.channels * 2 * MAX_PULSES_PER_BLOCK),
-            folder: Folder::new(format, max_waiting),
+            multipulses: Multipulses::new(format, max_waiting),
             end: 0,
         })
     }
@@ -77,16 +77,16 @@ impl Detector {
         self.release(u64::MAX, &mut load.shed, clicks);
         (clicks.until, clicks.noise_dbfs) = (self.end, None);
         self.listeners.iter_mut().for_each(Listener::restart);
-        self.folder.clear();
+        self.multipulses.clear();
         self.merged_until = self.end;
     }
 
     fn release(&mut self, known: u64, shed: &mut Shed, clicks: &mut Clicks) {
         self.merge_channels(known.max(self.merged_until), shed);
-        self.folder.extend(&self.merged);
+        self.multipulses.extend(&self.merged);
         clicks.found.clear();
         clicks.found.reserve(2 * MAX_PULSES_PER_BLOCK);
-        clicks.until = self.folder.release(known, &mut clicks.found);
+        clicks.until = self.multipulses.release(known, &mut clicks.found);
         clicks.max_delay_s = self.max_delay_s;
     }
 

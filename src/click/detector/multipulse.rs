@@ -25,9 +25,10 @@ const MAX_LOW_EDGE_HZ: f32 = 11_000.0;
 const MEMORY: usize = 256;
 
 /// A pulse is judged once this much audio after it has been searched.
-pub const LOOK_AHEAD_S: f64 = 2.0 * TAIL_S + LEAD_S;
+const LOOK_AHEAD_S: f64 = 2.0 * TAIL_S + LEAD_S;
 
-pub struct Folder {
+/// Folds each weaker pulse into the click of a stronger one.
+pub struct Multipulses {
     format: Format,
     /// Clicks already reported, then clicks held for their tails, then pulses not yet judged, all in time order.
     queue: Vec<Click>,
@@ -35,7 +36,7 @@ pub struct Folder {
     judged: usize,
 }
 
-impl Folder {
+impl Multipulses {
     pub fn new(format: Format, max_waiting: usize) -> Self {
         Self { format, queue: Vec::with_capacity(MEMORY + max_waiting), reported: 0, judged: 0 }
     }

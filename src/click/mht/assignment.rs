@@ -202,7 +202,7 @@ impl Assignment {
         }
     }
 
-    /// Tries the choices of the cluster's trees from `position` on. Each lowers the bound by the profit that it forgoes.
+    /// Tries the choices of the cluster's trees from `position` on. Each lowers the bound by the profit it forgoes.
     fn search(&mut self, position: usize, total: f32, bound: f32) {
         if bound <= self.best_total + TOLERANCE || self.visits > MAX_VISITS {
             return;

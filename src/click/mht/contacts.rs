@@ -1,8 +1,8 @@
 //! The recent clicks, and the clutter density that they imply.
 //!
-//! Clutter is judged among clicks of like amplitude and spectrum, so shrimp do not hide a whale that sounds unlike them.
-//! A grid over the two finds such clicks in constant time. Each cell remembers a fixed number, so a busy cell follows
-//! a change within milliseconds while a quiet one averages over many seconds.
+//! Clutter is judged among clicks of like amplitude and spectrum, so shrimp do not hide a whale that sounds unlike
+//! them. A grid over the two finds such clicks in constant time. Each cell remembers a fixed number, so a busy cell
+//! follows a change within milliseconds while a quiet one averages over many seconds.
 
 use std::{collections::VecDeque, ops::Index};
 
@@ -32,6 +32,9 @@ const CLUTTER_MARGIN: f32 = 1.5;
 pub const WARINESS: f32 = 2.5;
 /// A contact is kin to a new one if the kernel is at least this high.
 const MIN_KINSHIP: f32 = 0.01;
+/// Half of a contact's weight goes with the inverse of its age, from this age on, in case a shower has just begun.
+const FRESH_S: f32 = 0.05;
+const FRESH_WEIGHT: f32 = 0.27;
 /// No density is measured over less time than this: at the start of a stream, and in a full cell.
 const MIN_LISTENING_S: f64 = 0.05;
 const MIN_SPAN_S: f64 = 0.001;
@@ -190,8 +193,7 @@ impl Contacts {
         for index in cell.iter().filter_map(|serial| serial.checked_sub(self.first)) {
             let contact = &mut self.recent[index as usize];
             let kernel = look.clutter_kernel(&contact.look);
-            // Half the weight is on the last second or so, in case a shower has just begun.
-            let fresh = (1.0 + (look.time_s - contact.look.time_s) as f32).powi(-2);
+            let fresh = FRESH_WEIGHT / (FRESH_S + (look.time_s - contact.look.time_s) as f32);
             let weight = CLUTTER_MARGIN * (steady + steady.max(fresh)) / 2.0;
             contact.share = (newest, weight * kernel * if contact.claim == Claim::Free { 1.0 } else { HELD_WEIGHT });
             sum += contact.share.1;

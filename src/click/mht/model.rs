@@ -33,7 +33,7 @@ const BREAK_RANGE: f32 = 1.2;
 /// The limits of learning for each feature's scale.
 const LEAST_SCALES: Features = [0.9, 0.012, 0.04, 0.4];
 const GREATEST_SCALES: Features = [5.0, 0.25, 0.4, 0.8];
-/// An animal turns its beam between slow clicks. This is how a new track's variance in energy grows, up to half a second.
+/// An animal turns its beam between slow clicks. A new track's variance in energy grows so, for up to half a second.
 const BEAM_SWING_PER_S: f32 = 5.0;
 
 /// How far the state moves towards each click, and what it has learnt towards each change.

@@ -1,7 +1,7 @@
 //! The clicks that lead up to a newly confirmed track.
 //!
-//! A tree is rooted only on three clicks close together, so a train that begins among misses or clutter has earlier ones.
-//! The same model finds them, with time run backwards.
+//! A tree is rooted only on three clicks close together, so a train that begins among misses or clutter has
+//! earlier ones. The same model finds them, with time run backwards.
 
 use super::{
     MAX_UNRESOLVED,

@@ -1,4 +1,4 @@
-//! The species group of a train, from its spectrum, duration, sweep and rhythm. `docs/clicks.md` has the same as a table.
+//! The species group of a train, from its spectrum, duration, sweep and rhythm.
 
 use super::traits::Traits;
 use crate::event::Class;

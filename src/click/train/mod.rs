@@ -99,8 +99,8 @@ impl Train {
         self.beats.extend(later.beats.into_iter().filter(|beat| beat.time_s > last_s));
     }
 
-    /// The new clicks that may be by another path than the old: those from the jump into a buzz, or else all of them, if
-    /// they are enough to judge and too few to outvote the old.
+    /// The new clicks that may be by another path than the old: those from the jump into a buzz, or else all of them,
+    /// if they are enough to judge and too few to outvote the old.
     pub fn doubtful_news(&self) -> Option<Self> {
         let is_jump = |&at: &usize| JUMP * self.beats[at].interval_s < self.beats[at.saturating_sub(3)].interval_s;
         let jump = (self.sent..self.beats.len().saturating_sub(FEW)).find(is_jump);

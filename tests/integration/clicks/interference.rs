@@ -15,10 +15,10 @@ fn marks(heard: &Heard) -> Vec<Interference> {
 #[test]
 fn shrimp_rain_and_cavitation_make_no_animal() {
     let rain = Train::shrimp(0.0, 20.0, 800.0).centre_hz(15e3).level_jitter_db(3.0);
-    let sudden = Train::shrimp(5.0, 1.0, 300.0).snr_db(30.0);
+    let showers = [100.0, 300.0, 900.0].map(|per_s| Train::shrimp(5.0, 1.0, per_s).snr_db(30.0));
     let shrimp = [3.0, 33.0, 200.0].map(|per_s| Train::shrimp(0.0, 20.0, per_s).snr_db(24.0));
     let propellers = [2.0, 8.0].map(|blade_hz| Train::propeller(0.0, 20.0, blade_hz));
-    for (seed, clutter) in (0..).zip([rain, sudden].into_iter().chain(shrimp).chain(propellers)) {
+    for (seed, clutter) in (0..).zip([rain].into_iter().chain(showers).chain(shrimp).chain(propellers)) {
         let heard = Heard::of(&mono(48_000, 20.0).seed(seed).with(clutter));
         assert!(heard.clicks.len() > 30 && heard.animals().is_empty(), "clutter {seed}: {}", heard.summary());
     }

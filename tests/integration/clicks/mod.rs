@@ -68,7 +68,7 @@ impl Heard {
         TrainScore::new(&scene.truth(), &self.found)
     }
 
-    /// The lower of the precision and recall of links between regular clicks, and within buzzes. 1 where there are none.
+    /// The lower of precision and recall, for links between regular clicks and in buzzes. 1 where there are none.
     fn link_scores(&self, scene: &Scene) -> [f64; 2] {
         let score = self.score(scene);
         [score.regular_links, score.buzz_links]
