@@ -4,7 +4,6 @@ use std::{
     io::{self, Write},
     path::PathBuf,
     process::ExitCode,
-    sync::Arc,
 };
 
 use itertools::Itertools;
@@ -92,7 +91,7 @@ impl Description {
 
     /// Adds the levels, and says whether all the audio could be read.
     fn measure(&mut self, recording: Recording) -> Result<bool> {
-        let mut source = Arc::new(recording).samples()?;
+        let mut source = recording.into_stream().open()?;
         let (mut samples, mut energy, mut unreadable) = (Vec::new(), vec![0.0; self.channels], 0);
         loop {
             match source.read(&mut samples)? {

@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod analysis;
 mod check;
 mod demo;
 mod detect;

@@ -1,61 +1,66 @@
 //! What `score` and `plot` share: one recording's audio and detections, side by side.
 
-use std::{ffi::OsStr, fs, iter, ops::Range, path::Path, sync::Arc};
+use std::{ffi::OsStr, fs, iter, path::Path};
 
 use itertools::Itertools;
 
+use super::analysis::{Analysis, cores};
 use crate::{
     Error, Result,
+    audio::Format,
     error::Context,
     eval::{
         Detections,
         annotations::{Annotations, parse_table},
     },
-    event::{Event, GapCause, Record, Whistle},
+    event::{Event, Record, Whistle},
     output::{export::silbido, records},
-    pipeline::{Finding, Pipeline, Settings},
-    source::{Read, Source},
+    pipeline::Settings,
+    source::{Read, Source, recording::Stream},
 };
 
-/// Plays the sample frames in `range` to `hear`, each piece with the index of its first frame, and yields the
-/// last word on what the detectors find there. Without `settings` no detector runs.
-pub fn play(
-    mut source: Box<dyn Source>,
-    range: Range<u64>,
+/// Plays `stream` to `hear`, each piece with the index of its first frame, and yields the last word on what the
+/// detectors find there. Without `settings` no detector runs.
+pub fn play<'a>(
+    stream: &'a Stream,
     settings: Option<&Settings>,
-    mut hear: impl FnMut(u64, &[f32]),
+    hear: impl FnMut(u64, &[f32]) + Send + 'a,
 ) -> Result<impl Iterator<Item = Result<Event>>> {
-    let format = source.format();
-    format.validate()?;
-    let mut pipeline = settings.map(|settings| Pipeline::new(settings, format)).transpose()?;
-    let (mut samples, mut position, mut analysed, mut ended) = (Vec::new(), 0, 0, false);
-    let mut step = move || -> Result<Option<Vec<Finding>>> {
-        if ended {
-            return Ok(None);
+    let mut tap = Tap { source: stream.open()?, position: 0, hear };
+    let mut analysis = match settings {
+        Some(settings) => Some(Analysis::new(stream, Box::new(tap), "", settings, cores())?),
+        None => {
+            let mut samples = Vec::new();
+            while tap.read(&mut samples)? != Read::End {}
+            None
         }
-        let read = if position < range.end { source.read(&mut samples)? } else { Read::End };
-        let (start, mut findings) = (position, Vec::new());
-        match read {
-            Read::Gap { frames, .. } => position += frames,
-            Read::Audio | Read::Idle => position += (samples.len() / format.channels) as u64,
-            Read::End => {
-                ended = true;
-                return Ok(pipeline.take().map(Pipeline::finish));
-            }
-        }
-        if read == Read::Audio && position > range.start {
-            hear(start, &samples);
-            if let Some(pipeline) = &mut pipeline {
-                findings.extend((start > analysed).then(|| pipeline.gap(start - analysed, GapCause::NotRecorded)));
-                findings.push(pipeline.push(&samples));
-                analysed = position;
-            }
-        }
-        Ok(Some(findings.concat()))
     };
-    let run: Arc<str> = Arc::default();
-    let findings = iter::from_fn(move || step().transpose()).flatten_ok();
-    Ok(records::settle(findings.map_ok(move |found| Record::new(run.clone(), found.event))).map_ok(|last| last.event))
+    let steps = iter::from_fn(move || analysis.as_mut()?.step().transpose());
+    Ok(records::settle(steps.map_ok(|step| step.records).flatten_ok()).map_ok(|last| last.event))
+}
+
+/// A source that is overheard.
+struct Tap<F> {
+    source: Box<dyn Source>,
+    position: u64,
+    hear: F,
+}
+
+impl<F: FnMut(u64, &[f32]) + Send> Source for Tap<F> {
+    fn format(&self) -> Format {
+        self.source.format()
+    }
+
+    fn read(&mut self, interleaved: &mut Vec<f32>) -> Result<Read> {
+        let read = self.source.read(interleaved)?;
+        match read {
+            Read::Audio => (self.hear)(self.position, interleaved),
+            Read::Gap { frames, .. } => self.position += frames,
+            Read::Idle | Read::End => {}
+        }
+        self.position += (interleaved.len() / self.format().channels) as u64;
+        Ok(read)
+    }
 }
 
 /// Reads contours and clicks from JSON Lines, a silbido file or a table.

@@ -89,7 +89,10 @@ struct View {
 pub fn run(args: Args) -> Result<ExitCode> {
     let input = &args.input;
     let name = input.file_name().filter(|&name| name != "-").unwrap_or("odonto".as_ref());
-    let output = args.output.clone().unwrap_or_else(|| Path::new(name).with_extension("png"));
+    let output = args.output.clone().unwrap_or_else(|| match input.is_dir() {
+        true => Path::new(name).with_added_extension("png"),
+        false => Path::new(name).with_extension("png"),
+    });
     if output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
         return Err(Error::Unsupported(format!("cannot write {}: give a name that ends in .png", output.display())));
     }
@@ -98,13 +101,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let is_events = is_json_lines(input) || input == Path::new("-") || input.join("journal").is_dir();
     let name = name.to_string_lossy();
-    let figure = if is_events { draw_presence(&args, &name) } else { draw_recording(&args, &name) }?;
+    let (figure, is_complete) = if is_events {
+        (draw_presence(&args, &name)?, true)
+    } else {
+        let (stream, is_complete) = only_stream(&args)?;
+        (draw_recording(&args, &name, &stream)?, is_complete)
+    };
     let out = BufWriter::new(file::create(&output, args.force)?);
     figure.write_png(out).context(format_args!("cannot write {}", output.display()))?;
     if args.output.is_none() {
         eprintln!("odonto: wrote {}", output.display());
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(if is_complete { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn draw_presence(args: &Args, name: &str) -> Result<Canvas> {
@@ -122,12 +130,12 @@ fn draw_presence(args: &Args, name: &str) -> Result<Canvas> {
     })
 }
 
-fn draw_recording(args: &Args, name: &str) -> Result<Canvas> {
+fn draw_recording(args: &Args, name: &str, stream: &Stream) -> Result<Canvas> {
     if args.dates.are_given() || args.by.is_some() {
         return Err(Error::Unsupported(format!("{name} is audio, not events: narrow it with --from and --to")));
     }
-    let (view, settings, stream) = (&args.view, args.layers.load()?.detection(), only_stream(args)?);
-    let span_s = view.span_s(&stream)?;
+    let (view, settings) = (&args.view, args.layers.load()?.detection());
+    let span_s = view.span_s(stream)?;
     let mut spectrogram = Spectrogram::new(stream.format, span_s, view.frame_ms.unwrap_or(8.0) / 1e3);
     let mut marks = Marks::new(span_s);
     let read = |path| read_sounds(path, Some(args.input.as_path()).filter(|input| !input.is_dir()));
@@ -139,7 +147,7 @@ fn draw_recording(args: &Args, name: &str) -> Result<Canvas> {
     }
     let range = stream.format.frames(span_s[0] - MARGIN_S)..stream.format.frames(span_s[1] + MARGIN_S);
     let settings = view.detections.is_none().then_some(&settings);
-    for event in play(stream.open()?, range, settings, |start, samples| spectrogram.hear(start, samples))? {
+    for event in play(&stream.excerpt(range), settings, |start, samples| spectrogram.hear(start, samples))? {
         marks.add(&event?);
     }
 
@@ -153,11 +161,14 @@ fn draw_recording(args: &Args, name: &str) -> Result<Canvas> {
     ))
 }
 
-fn only_stream(args: &Args) -> Result<Stream> {
+/// With whether every file could be read.
+fn only_stream(args: &Args) -> Result<(Stream, bool)> {
     let Survey { mut streams, mut skipped } = survey(slice::from_ref(&args.input), &args.times)?;
-    match (streams.pop(), skipped.pop()) {
+    let last_error = skipped.pop_if(|_| streams.is_empty());
+    skipped.iter().for_each(|error| eprintln!("odonto: {error}"));
+    match (streams.pop(), last_error) {
         (_, Some(error)) => Err(error),
-        (Some(stream), None) if streams.is_empty() => Ok(stream),
+        (Some(stream), None) if streams.is_empty() => Ok((stream, skipped.is_empty())),
         _ => Err(Error::Unsupported(format!(
             "{} is not one stream of audio: name one file, or plot the output of `odonto detect`",
             args.input.display()

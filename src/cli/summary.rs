@@ -13,11 +13,12 @@ use serde_json::{Map, Value, json};
 use super::values::utc;
 use crate::{
     Error, Result,
-    config::default_state_dir,
+    config::{SERVICE_STATE_DIR, default_state_dir},
     error::Context,
     event::round,
     output::{
         columns::align,
+        journal::Segments,
         presence::{COUNTED, KINDS, Period, Presence, Tally},
         records,
     },
@@ -29,7 +30,7 @@ use crate::{
 /// never looks like absence. Interference is left out, and harmonics and echoes are not counted twice.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A state directory, JSON Lines from `detect` or `listen`, or - for standard input [default: this user's state directory]
+    /// A state directory, JSON Lines from `detect` or `listen`, or - for standard input [default: this user's state directory, or else the service's]
     #[arg(value_name = "EVENTS", env = "ODONTO_STATE_DIR")]
     input: Option<PathBuf>,
     /// The same as EVENTS
@@ -71,7 +72,7 @@ impl Dates {
         if minutes.is_empty() {
             return Err(Error::Unsupported("--until must be at least a minute after --since".into()));
         }
-        let mut presence = Presence::of(records::read_settled(path)?)?;
+        let mut presence = Presence::of(records::read_settled_since(path, self.since)?)?;
         presence.dated.keep(minutes);
         if self.are_given() && std::mem::take(&mut presence.undated).span().is_some() {
             tracing::warn!("left out the runs that have no UTC");
@@ -81,11 +82,15 @@ impl Dates {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let path = args.state_dir.or(args.input).map_or_else(own_state_dir, Ok)?;
-    let rows = rows(&args.dates.presence(&path)?, args.by);
+    let path = args
+        .state_dir
+        .or(args.input)
+        .map_or_else(|| first_in_use([default_state_dir(), SERVICE_STATE_DIR.into()]), Ok)?;
+    let rows = rows(&args.dates.presence(&path)?, args.by, &args.dates);
     let text = match (args.json, args.csv, args.by) {
         (true, _, None) => format!("{:#}", json!(rows[0])),
         (true, _, Some(_)) => format!("{:#}", json!(rows)),
+        (false, true, _) if rows.is_empty() => period_row(None, None, &Tally::default()).keys().join(","),
         (false, true, _) => cells(&rows, "").iter().map(|row| row.join(",")).join("\n"),
         (false, false, None) => total_table(&rows[0]),
         (false, false, Some(_)) => period_table(rows),
@@ -94,31 +99,33 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn own_state_dir() -> Result<PathBuf> {
-    let path = default_state_dir();
-    if path.exists() {
-        return Ok(path);
-    }
-    let path = path.display();
-    Err(Error::Unsupported(format!("nothing is stored in {path}: name a state directory, or the output of `detect`")))
+fn first_in_use(state_dirs: [PathBuf; 2]) -> Result<PathBuf> {
+    // One that we may not look into is taken too, so that the error says why.
+    let is_in_use = |path: &&PathBuf| Segments::in_state_dir(path).folder().try_exists().unwrap_or(true);
+    let found = state_dirs.iter().find(is_in_use).inspect(|path| tracing::info!("reading {}", path.display()));
+    found.cloned().ok_or_else(|| {
+        let paths = state_dirs.iter().map(|path| path.display()).join(" or ");
+        Error::Unsupported(format!("nothing is stored in {paths}: name a state directory, or the output of `detect`"))
+    })
 }
 
 type Row = Map<String, Value>;
 
-fn rows(presence: &Presence, by: Option<Period>) -> Vec<Row> {
+fn rows(presence: &Presence, by: Option<Period>, dates: &Dates) -> Vec<Row> {
     let utc = |minute: i64| Timestamp::from_second(minute * 60).ok();
     let Some(period) = by else {
         let (mut total, span) = (presence.dated.total(), presence.dated.span());
         total.add(&presence.undated.total());
-        let [start, end] = span.map_or([None; 2], |span| [utc(span.start), utc(span.end)]);
+        let [start, end] = span.map_or([dates.since, dates.until], |span| [utc(span.start), utc(span.end)]);
         return vec![row([("start_utc", json!(start)), ("end_utc", json!(end))], &total)];
     };
-    let period_row = |utc: Option<Timestamp>, elapsed_min: Option<i64>, tally| {
-        row([("start_utc", json!(utc)), ("elapsed_min", json!(elapsed_min))], &tally)
-    };
-    let dated = presence.dated.by(period).into_iter().map(|(minute, tally)| period_row(utc(minute), None, tally));
-    let undated = presence.undated.by(period).into_iter().map(|(minute, tally)| period_row(None, Some(minute), tally));
+    let dated = presence.dated.by(period).into_iter().map(|(minute, tally)| period_row(utc(minute), None, &tally));
+    let undated = presence.undated.by(period).into_iter().map(|(minute, tally)| period_row(None, Some(minute), &tally));
     dated.chain(undated).collect()
+}
+
+fn period_row(utc: Option<Timestamp>, elapsed_min: Option<i64>, tally: &Tally) -> Row {
+    row([("start_utc", json!(utc)), ("elapsed_min", json!(elapsed_min))], tally)
 }
 
 fn row(when: [(&str, Value); 2], tally: &Tally) -> Row {
@@ -177,4 +184,21 @@ fn total_table(total: &Row) -> String {
         vec![kind.into(), positive.to_string(), format!("{:.1}", 100.0 * positive / number("minutes"))]
     }));
     format!("{}\n\n{}", lines.join("\n"), align(&table))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_services_journal_is_read_unless_the_user_has_one() {
+        let root = tempfile::tempdir().unwrap();
+        let [own, service] = ["own", "service"].map(|name| root.path().join(name));
+        let found = || first_in_use([own.clone(), service.clone()]).ok();
+        assert_eq!(found(), None);
+        for state_dir in [&service, &own] {
+            std::fs::create_dir_all(state_dir.join("journal")).unwrap();
+            assert_eq!(found().as_ref(), Some(state_dir));
+        }
+    }
 }

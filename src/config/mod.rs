@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Where the system service keeps its records.
-const SERVICE_STATE_DIR: &str = "/var/lib/odonto";
+pub const SERVICE_STATE_DIR: &str = "/var/lib/odonto";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

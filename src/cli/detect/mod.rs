@@ -1,6 +1,5 @@
 //! `odonto detect`.
 
-mod analysis;
 mod order;
 mod resume;
 
@@ -18,7 +17,8 @@ use std::{
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 use itertools::Itertools;
 
-use self::{analysis::Analysis, order::InOrder};
+use self::order::InOrder;
+use super::analysis::{self, Analysis};
 use crate::{
     Error, Result,
     config::Layers,
@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (streams, runs) = (&streams[kept.runs..], &runs[kept.runs..]);
     let progress = progress_bar(streams.iter().map(Stream::audio_s).sum());
     let batch = Batch { streams, runs, settings, config, as_table, progress: progress.clone() };
-    let cores = args.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let cores = args.jobs.map_or_else(analysis::cores, NonZeroUsize::get);
     let outcome = batch.run(if on_screen { Box::new(AboveBar(progress.clone())) } else { out }, cores);
     progress.finish_and_clear();
 
@@ -162,7 +162,8 @@ impl Batch<'_> {
     }
 
     fn analyse(&self, number: usize, threads: usize, output: &InOrder) -> Result<bool> {
-        let mut analysis = Analysis::new(&self.streams[number], &self.runs[number], &self.settings, threads)?;
+        let stream = &self.streams[number];
+        let mut analysis = Analysis::new(stream, stream.open()?, &self.runs[number], &self.settings, threads)?;
         output.write(number, &self.render(&[analysis.start(&self.settings, self.config.clone())])?)?;
         while let Some(step) = analysis.step()? {
             output.write(number, &self.render(&step.records)?)?;

@@ -8,7 +8,6 @@ use std::{
     io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
-    sync::Arc,
 };
 
 use indicatif::ProgressIterator;
@@ -124,7 +123,7 @@ impl Args {
         let mut ridges = Ridges::new(recording.format, truth.sounds.whistles, self.snap);
         let settings = given.is_none().then_some(settings);
         let hear = |start, samples: &[f32]| ridges.hear(start, samples);
-        let found = play(Arc::new(recording).samples()?, 0..u64::MAX, settings, hear)?.collect::<Result<_>>()?;
+        let found = play(&recording.into_stream(), settings, hear)?.collect::<Result<_>>()?;
         truth.sounds.whistles = ridges.finish();
         let outside = truth.sounds.whistles.iter().filter(|whistle| whistle.time_s.is_empty()).count();
         if outside > 0 {
@@ -157,7 +156,7 @@ struct Shelf<'a> {
 impl<'a> Shelf<'a> {
     fn new(place: Option<&'a Path>, suffixes: &'a [&'a str]) -> Self {
         let mut files: HashMap<_, Vec<_>> = HashMap::new();
-        for entry in place.into_iter().flat_map(WalkDir::new).flatten() {
+        for entry in place.into_iter().flat_map(|place| WalkDir::new(place).follow_links(true)).flatten() {
             files.entry(entry.file_name().to_ascii_lowercase()).or_default().push(entry.into_path());
         }
         Self { place, suffixes, files }
@@ -168,7 +167,13 @@ impl<'a> Shelf<'a> {
         let found = match self.place {
             Some(file) if !file.is_dir() => Some(vec![file.into()]),
             Some(_) => names.find_map(|path| self.files.get(&path.file_name()?.to_ascii_lowercase()).cloned()),
-            None => names.find(|path| path.exists()).map(|path| vec![path]),
+            None => {
+                let spellings = self.suffixes.iter().flat_map(|suffix| [suffix.to_string(), suffix.to_uppercase()]);
+                spellings
+                    .map(|suffix| recording.with_extension(suffix))
+                    .find(|path| path.exists())
+                    .map(|path| vec![path])
+            }
         };
         let problem = match found.as_deref() {
             Some([path]) => return read_sounds(path, Some(recording)),

@@ -102,7 +102,7 @@ impl Marks {
     }
 
     fn shows(&self, event: &Event) -> bool {
-        event.span_s().is_some_and(|[start_s, end_s]| start_s <= self.span_s[1] && self.span_s[0] <= end_s)
+        event.span_s().is_some_and(|[start_s, end_s]| start_s < self.span_s[1] && self.span_s[0] <= end_s)
     }
 
     fn column(&self, time_s: f64) -> i64 {

@@ -7,7 +7,10 @@ use std::{collections::BTreeMap, ops::Range};
 use itertools::Itertools;
 
 use self::run::{Clock, Run};
-use crate::{Error, Result, event::Record};
+use crate::{
+    Error, Result,
+    event::{Event, Record},
+};
 
 /// What a minute can be positive for. `any` is any of the others.
 pub const KINDS: [&str; 8] =
@@ -120,11 +123,17 @@ pub struct Presence {
 impl Presence {
     /// Sums up [settled](super::records::settle) records.
     pub fn of(records: impl Iterator<Item = Result<Record>>) -> Result<Self> {
-        let (mut places, mut runs) = (std::collections::HashMap::new(), Vec::new());
+        let (mut places, mut runs) = (std::collections::HashMap::new(), Vec::<Run>::new());
         for record in records {
             let record = record?;
+            // Two undated files of one name and length give runs of one id.
+            if matches!(record.event, Event::Start(_))
+                && places.get(&record.run).is_some_and(|&place: &usize| runs[place].has_ended)
+            {
+                places.remove(&record.run);
+            }
             let place = *places.entry(record.run.clone()).or_insert(runs.len());
-            runs.resize_with(places.len(), Run::default);
+            runs.resize_with(runs.len().max(place + 1), Run::default);
             runs[place].add(&record);
         }
 

@@ -44,6 +44,7 @@ pub(super) struct Run {
     /// How far `health` and `end` vouch for it.
     until_s: f64,
     is_live: bool,
+    pub has_ended: bool,
     proof: Option<Proof>,
     /// Whether events were missed since the last `health`.
     has_hole: bool,
@@ -65,6 +66,7 @@ impl Run {
             Event::End(end) => {
                 self.lost.extend(&end.deaf_spans_s);
                 self.vouch(end.time_s);
+                self.has_ended = true;
             }
             Event::Missed(missed) if missed.unstored_s.is_none() => self.has_hole = true,
             Event::Gap(_) | Event::Missed(_) => self.lost.extend(span_s),

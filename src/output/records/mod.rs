@@ -1,5 +1,6 @@
 //! Reads events back, from `detect`'s or `listen`'s output or from a state directory.
 
+mod recent;
 mod settle;
 
 use std::{
@@ -10,6 +11,7 @@ use std::{
 };
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 pub use settle::settle;
@@ -30,6 +32,10 @@ pub type Records = Box<dyn Iterator<Item = Result<Record>>>;
 ///
 /// Events of unknown types are skipped, and so is what a crash left half written.
 pub fn read(path: &Path) -> Result<Records> {
+    read_since(path, None)
+}
+
+fn read_since(path: &Path, since: Option<Timestamp>) -> Result<Records> {
     if path == Path::new("-") {
         return Ok(Box::new(Lines::new(io::stdin().lock(), "standard input".into(), false)));
     }
@@ -39,7 +45,9 @@ pub fn read(path: &Path) -> Result<Records> {
     let journal = Segments::in_state_dir(path);
     journal.check_format()?;
     let firsts = journal.list().context(format_args!("cannot list {}", journal.folder().display()))?;
-    let segments = firsts.into_iter().map(move |first_seq| Lines::open(&journal.path(first_seq), true));
+    let paths = firsts.into_iter().map(|first_seq| journal.path(first_seq)).collect_vec();
+    let too_old = since.map_or(0, |since| recent::count_before(&paths, since));
+    let segments = paths.into_iter().skip(too_old).map(|path| Lines::open(&path, true));
     // The daemon may retire its oldest segment between our listing and our reading.
     let present = segments.filter(
         |segment| !matches!(segment, Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound),
@@ -49,9 +57,14 @@ pub fn read(path: &Path) -> Result<Records> {
 
 /// The last word on each detection at `path`: [`read`], then [`settle()`].
 pub fn read_settled(path: &Path) -> Result<Records> {
+    read_settled_since(path, None)
+}
+
+/// As [`read_settled`], but much of what lies before `since` may be left out.
+pub fn read_settled_since(path: &Path, since: Option<Timestamp>) -> Result<Records> {
     let state_dir = path.to_owned();
     let heartbeat = iter::once_with(move || journal::unstored_health(&state_dir)).flatten().map(Ok);
-    Ok(Box::new(settle(read(path)?.chain(heartbeat))))
+    Ok(Box::new(settle(read_since(path, since)?.chain(heartbeat))))
 }
 
 struct Lines<R> {

@@ -18,12 +18,7 @@ use super::{
     pcm::{Layout, PcmDecoder},
     takes::{self, Take},
 };
-use crate::{
-    Result,
-    audio::Format,
-    error::Context,
-    source::{Read, Source},
-};
+use crate::{Result, audio::Format, error::Context, source::Read};
 
 pub struct Recording {
     pub path: PathBuf,
@@ -35,7 +30,7 @@ pub struct Recording {
     /// What was wrong or doubtful, and what was done about it.
     pub notes: Vec<String>,
     pub(super) start: Option<Start>,
-    /// Files with the same value may follow one another in a stream.
+    /// Files with the same value may follow one another in a stream. It ends with the name's series.
     pub(super) recorder: String,
     pub(super) takes: Vec<Take>,
     storage: Storage,
@@ -78,7 +73,7 @@ impl Recording {
         let Header { format, frames, encoding, storage, metadata, mut notes } = header;
         let name = name::read(path, format.seconds(frames));
         let start = start(&metadata, &name, utc_offset, &mut notes);
-        let recorder = format!("{}\n{}", name.series, metadata.serial.unwrap_or_default());
+        let recorder = format!("{}\n{}", metadata.serial.unwrap_or_default(), name.series);
         Ok(Self { path: path.into(), format, frames, encoding, notes, start, recorder, takes, storage })
     }
 
@@ -92,9 +87,9 @@ impl Recording {
     }
 
     /// Every sample in the file, with no regard to pauses.
-    pub fn samples(self: Arc<Self>) -> Result<Box<dyn Source>> {
+    pub fn into_stream(self) -> Stream {
         let whole = Take { frames: 0..self.frames, delay_s: 0.0 };
-        Stream::new(self, &whole, None).open()
+        Stream::new(Arc::new(self), &whole, None)
     }
 
     /// Corrects a clock that was wrong.
@@ -146,6 +141,9 @@ fn header(path: &Path) -> io::Result<Header> {
         Some(container) => chunks::header(file, found.len(), container)?,
         None if magic.starts_with(flac::MAGIC) => flac::header(file, found.len())?,
         None if magic.is_empty() => return Err(io::Error::other("it is empty")),
+        None if magic.iter().all(|&byte| byte == 0) => {
+            return Err(io::Error::other("its header is blank, as after a power loss: copy one from a file like it"));
+        }
         None => return Err(io::Error::other("it is not WAV, FLAC or AIFF")),
     };
     if header.frames == 0 {

@@ -122,6 +122,9 @@ impl Decoder for FlacDecoder {
         while self.held.end <= first {
             let packet = self.reader.next_packet().map_err(to_io)?.ok_or(io::ErrorKind::UnexpectedEof)?;
             let start = packet.pts.get().unsigned_abs();
+            if start + packet.dur.get() <= first {
+                continue;
+            }
             self.held = self.codec.decode(&packet).map_or(0..0, |audio| start..start + audio.frames() as u64);
         }
         if first < self.held.start {

@@ -33,7 +33,9 @@ fn in_folder(folder: &Path) -> Vec<Result<PathBuf>> {
     let mut files: Vec<Result<PathBuf>> = entries
         .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name()))
         .filter_ok(|entry| entry.file_type().is_file())
-        .map(|entry| Ok(entry.context(format_args!("cannot list all of {}", folder.display()))?.into_path()))
+        .filter_map(|entry| {
+            entry.map_or_else(|error| unlisted(error, folder).map(Err), |entry| Some(Ok(entry.into_path())))
+        })
         .filter_ok(|path| {
             let is_recording = has_extension(path, &EXTENSIONS) || looks_like_audio(path);
             foreign.extend((!is_recording && has_extension(path, &FOREIGN_EXTENSIONS)).then(|| path.clone()));
@@ -48,6 +50,12 @@ fn in_folder(folder: &Path) -> Vec<Result<PathBuf>> {
         files.push(Err(Error::Unsupported(format!("{} holds no WAV, FLAC or AIFF file", folder.display()))));
     }
     files
+}
+
+/// A link back to a folder above it hides nothing, so it is no error.
+fn unlisted(error: walkdir::Error, folder: &Path) -> Option<Error> {
+    let action = format!("cannot read {}", error.path().unwrap_or(folder).display());
+    Err::<(), _>(error.into_io_error()?).context(action).err()
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

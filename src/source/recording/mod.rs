@@ -5,6 +5,7 @@
 
 mod chunks;
 mod clock;
+mod counter;
 mod file;
 mod flac;
 mod folder;
@@ -47,6 +48,7 @@ pub fn survey(paths: &[PathBuf], hints: &TimeHints) -> Result<Survey> {
 pub fn recordings(paths: &[PathBuf], hints: &TimeHints) -> Result<(Vec<Recording>, Vec<Error>)> {
     let opened = folder::files(paths).into_iter().map(|path| Recording::open(&path?, hints.utc_offset));
     let (mut recordings, skipped): (Vec<_>, _) = opened.partition_result();
+    counter::ignore_counters(&mut recordings);
     hints.apply_start(&mut recordings)?;
     Ok((recordings, skipped))
 }

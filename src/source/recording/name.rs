@@ -28,6 +28,10 @@ static RULES: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
 static YEAR_LAST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|\D)(\d\d[-_.]?\d\d[-_.]?20\d\d)[-_T ]\d\d[-_.:]?\d\d[-_.:]?\d\d"));
 
+/// A time that may be a minute out would misplace every join.
+static NO_SECONDS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:^|\D)(20\d\d-?[01]\d-?[0-3]\d[-_T ][0-2]\d[-_.:h]?[0-5]\d)(?:\D|$)"));
+
 /// Folders that only sort one recorder's files by date.
 static DATE_FOLDERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"((^|[/\\])(19|20)\d\d([-_/\\]?\d\d){0,2})+$"));
 
@@ -48,9 +52,11 @@ pub(super) fn read(path: &Path, duration_s: f64) -> Name {
         [Some((first, _)), Some((second, _))] if !are_start_and_end(first, second, duration_s) => {
             Err(format!("the name holds two times, {} and {}", first.civil, second.civil))
         }
-        [None, _] => YEAR_LAST.captures(&stem).map_or(Ok(None), |date| {
-            Err(format!("the date {} in the name may have its day or its month first", &date[1]))
-        }),
+        [None, _] => match [&YEAR_LAST, &NO_SECONDS].map(|doubt| doubt.captures(&stem)) {
+            [Some(date), _] => Err(format!("the date {} in the name may have its day or its month first", &date[1])),
+            [None, Some(time)] => Err(format!("the time {} in the name has no seconds", &time[1])),
+            [None, None] => Ok(None),
+        },
         [first, _] => Ok(first),
     };
     Name { time, series: format!("{}/{rest}", DATE_FOLDERS.replace(&folder, "")) }
@@ -116,6 +122,7 @@ mod tests {
             assert_eq!(utc(name), Ok(None), "{name}");
         }
         assert!(utc("01-02-2024_13-11-09.wav").unwrap_err().contains("day or its month"));
+        assert!(utc("site_20240313-1200.wav").unwrap_err().contains("no seconds"));
         assert!(utc("20200101_000000_20200305_101010.wav").unwrap_err().contains("two times"));
     }
 

@@ -11,7 +11,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Recording, file::Decoder, takes::Take};
+use super::{Recording, clock::after, file::Decoder, takes::Take};
 use crate::{
     Result,
     audio::Format,
@@ -84,6 +84,26 @@ impl Stream {
             position += frames.end - frames.start;
         }
         timeline
+    }
+
+    /// The part within these sample frames, on the same timeline. What comes before it becomes a pause.
+    pub fn excerpt(&self, range: Range<u64>) -> Self {
+        let (mut pieces, mut position, mut played) = (Vec::new(), 0, 0);
+        for piece in &self.pieces {
+            let start = position + piece.pause;
+            position = start + (piece.frames.end - piece.frames.start);
+            let (from, to) = (start.max(range.start), position.min(range.end));
+            if from < to {
+                let frames = piece.frames.start + (from - start)..piece.frames.start + (to - start);
+                let utc = piece.utc.map(|utc| after(utc, self.format.seconds(from - start)));
+                pieces.push(Piece { pause: from - played, frames, utc, ..piece.clone() });
+                played = to;
+            }
+        }
+        if pieces.is_empty() {
+            pieces.push(Piece { frames: 0..0, ..self.pieces[0].clone() });
+        }
+        Self { format: self.format, pieces }
     }
 
     /// Plays it, with one file open at a time. What cannot be read is logged, and comes as a gap.

@@ -107,3 +107,12 @@ fn awkward_audio_is_drawn_and_bad_requests_are_refused() {
     folder.refuses("plot absent.wav", "absent.wav");
     assert!(!folder.path().join("x.png").exists());
 }
+
+#[test]
+fn a_folder_is_drawn_without_its_bad_file() {
+    let folder = Folder::new();
+    folder.write("site.2024/junk.wav", [0; 100]);
+    folder.run("simulate -d 1 --rate 48000 -o site.2024/a.wav");
+    folder.refuses("plot site.2024", "junk.wav: its header is blank");
+    assert!(folder.read("site.2024.png").starts_with(b"\x89PNG"));
+}

@@ -158,3 +158,12 @@ fn a_corpus_with_silbido_files_apart_from_its_audio_gives_table_iii() {
     folder.write("bad.csv", "id,time_s,freq_hz\n1,soon,9000\n");
     folder.refuses("score audio/common/a.wav --truth bad.csv", "bad.csv: line 2");
 }
+
+#[test]
+fn a_truth_in_capitals_is_found_beside_its_recording() {
+    let folder = Folder::new();
+    folder.run("simulate noise -d 1 --rate 48000 -o A.wav");
+    std::fs::remove_file(folder.path().join("A.truth.jsonl")).unwrap();
+    folder.write("A.CSV", "id,time_s,freq_hz,expected\n1,0.2,9000,1\n1,0.6,9500,1\n");
+    assert_eq!(folder.json("score A.wav")["whistles"]["expected"], 1);
+}

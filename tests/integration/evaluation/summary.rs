@@ -207,3 +207,41 @@ fn absurd_times_are_refused_at_once() {
     let log = Log::start("a", NOON).end(60.0);
     folder_of([log]).refuses("summary log.jsonl --since 2024-03-02 --until 2024-03-01", "--until");
 }
+
+#[test]
+fn a_period_without_effort_still_has_its_header_and_its_times() {
+    let folder = folder_of([Log::start("a", NOON).end(60.0)]);
+    let csv = |options| folder.run(&format!("summary log.jsonl --since 2024-04-01 --until 2024-04-02 --csv {options}"));
+    assert!(csv("--by hour").starts_with("start_utc,elapsed_min,effort_min,"));
+    assert!(csv("").contains("\n2024-04-01T00:00:00Z,2024-04-02T00:00:00Z,0.0,"));
+}
+
+#[test]
+fn undated_runs_of_one_id_each_have_their_effort() {
+    let logs = [(); 2].map(|()| Log::start("a", "").whistle(1, 5.0).end(60.0));
+    assert_eq!(summary(logs, "", "effort_min whistle_dpm whistles"), json!([2.0, 2, 2]));
+}
+
+#[test]
+fn since_passes_over_old_segments_and_changes_no_figure() {
+    let mut log = Log::on_clock("a", "1970-01-01T00:00:00Z", true);
+    for minute in 1..=240 {
+        let time_s = 60.0 * minute as f64;
+        log = if minute == 100 { log.set_clock(time_s - 40.0, NOON) } else { log };
+        log = log.whistle(minute, time_s - 30.0).health(time_s, 0.0, true);
+    }
+    let folder = Folder::new();
+    folder.write("state/journal/FORMAT", "1\n");
+    folder.write_records("log.jsonl", &log.records);
+    let segment = |number: usize| format!("state/journal/{number:020}.jsonl");
+    log.records.chunks(50).zip(1..).for_each(|(records, number)| folder.write_records(&segment(number), records));
+    let since = |events, time| folder.json(&format!("summary {events} --by minute --since 2024-03-01T{time}"));
+    for time in ["12:30", "13:45", "15:00", "15:59"] {
+        assert_eq!(since("state", time), since("log.jsonl", time), "{time}");
+    }
+
+    // Reading this would give a warning.
+    folder.write(&segment(1), "damage\n");
+    let recent = folder.command("summary state --since 2024-03-01T15:00").output().unwrap();
+    assert_eq!((recent.status.code(), &*String::from_utf8_lossy(&recent.stderr)), (Some(0), ""));
+}

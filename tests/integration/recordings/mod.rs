@@ -18,7 +18,7 @@ use odonto::{
     event::Record,
     source::{
         Read,
-        recording::{TimeHints, survey},
+        recording::{Stream, TimeHints, survey},
     },
 };
 use serde_json::Value;
@@ -71,9 +71,17 @@ impl Folder {
 
 /// The samples of the one stream at `path`, with NaN in its gaps.
 fn play(path: &Path) -> Vec<f32> {
-    let survey = survey(&[path.into()], &TimeHints::default()).unwrap();
+    samples_of(&only_stream(path))
+}
+
+fn only_stream(path: &Path) -> Stream {
+    let mut survey = survey(&[path.into()], &TimeHints::default()).unwrap();
     assert!(survey.skipped.is_empty() && survey.streams.len() == 1, "{:?}", survey.skipped);
-    let mut source = survey.streams[0].open().unwrap();
+    survey.streams.remove(0)
+}
+
+fn samples_of(stream: &Stream) -> Vec<f32> {
+    let mut source = stream.open().unwrap();
     let (mut all, mut samples) = (Vec::new(), Vec::new());
     loop {
         match source.read(&mut samples).unwrap() {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use odonto::event::{Event, GapCause, Record};
 
-use super::{Folder, build::*, play};
+use super::{Folder, build::*, only_stream, play, samples_of};
 
 /// Each run's length, with the start and length of each pause in it.
 fn shapes(records: &[Record]) -> Vec<String> {
@@ -73,6 +73,50 @@ fn overlaps_other_recorders_and_undated_files_are_never_spliced() {
     assert_eq!(shapes_of(&[("a/20240313_120001.wav", 0.5), ("b/20240313_120000.wav", 1.0)]), ["end 1", "end 0.5"]);
     assert_eq!(shapes_of(&[("1.wav", 1.0), ("2.wav", 0.5)]), ["end 1", "end 0.5"]);
     assert_eq!(shapes_of(&[("19700101_000000.wav", 1.0), ("20240313_120000.wav", 0.5)]), ["end 1", "end 0.5"]);
+}
+
+#[test]
+fn a_counter_in_the_name_is_not_another_recorder() {
+    let shapes = |names: &[&str]| {
+        let dated = names.iter().zip(0..).map(|(name, second)| name.replace('*', &format!("20240313_12000{second}.")));
+        let names = dated.map(|name| name.replace("._", "_") + "wav").collect_vec();
+        shapes_of(&names.iter().map(|name| (&**name, 1.0)).collect_vec())
+    };
+    assert_eq!(shapes(&["rec_0001_*", "rec_0002_*"]), ["end 2"]);
+    assert_eq!(shapes(&["*_part9.", "*_part10."]), ["end 2"]);
+    assert_eq!(shapes(&["*_001.", "*_002.", "*_003."]), ["end 3"]);
+    assert_eq!(shapes(&["7_*", "8_*", "9_*"]), ["end 3"]);
+    assert_eq!(shapes(&["u1_0001_*", "u2_0001_*", "u1_0002_*", "u2_0002_*"]), ["1+1, end 3", "1+1, end 3"]);
+
+    assert_eq!(shapes(&["unit1_*", "unit2_*"]), ["end 1", "end 1"]);
+    assert_eq!(shapes(&["SMM0123_*", "SMM0124_*"]), ["end 1", "end 1"]);
+    assert_eq!(shapes(&["001_*", "002_*", "001_*"]), ["1+1, end 3", "end 1"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_that_loops_is_harmless_and_a_broken_one_is_named() {
+    let folder = Folder::new();
+    folder.add("a.wav", wav(&noise(SECOND)));
+    std::os::unix::fs::symlink(".", folder.path("loop")).unwrap();
+    assert_eq!(shapes(&folder.detect(".")), ["end 1"]);
+    std::os::unix::fs::symlink("unmounted", folder.path("card")).unwrap();
+    let message = crate::support::error_of(&mut folder.odonto("detect ."));
+    assert!(message.contains("card: No such file"), "{message}");
+}
+
+#[test]
+fn an_excerpt_has_the_samples_of_the_whole_at_the_same_times() {
+    let (folder, samples) = (Folder::new(), noise(2 * SECOND));
+    folder.add("20240313_120000.flac", flac(&samples[..SECOND], 0, &[]));
+    folder.add("20240313_120003.wav", wav(&samples[SECOND..]));
+    let bits = |samples: &[f32]| samples.iter().map(|sample| sample.to_bits()).collect_vec();
+    let (whole, stream) = (play(&folder.path(".")), only_stream(&folder.path(".")));
+    for (from, to) in [(30_001, 3 * SECOND + 7), (3 * SECOND + 7, 4 * SECOND)] {
+        let part = samples_of(&stream.excerpt(from as u64..to as u64));
+        assert!(part[..from].iter().all(|sample| sample.is_nan()) && bits(&part[from..]) == bits(&whole[from..to]));
+    }
+    assert!(samples_of(&stream.excerpt(SECOND as u64..2 * SECOND as u64)).is_empty());
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! One stream through the detectors. The caller's thread decodes and collects, while others run the stages.
 
+use std::{num::NonZeroUsize, thread};
+
 use crossbeam_channel::select_biased;
 
 use crate::{
@@ -22,7 +24,7 @@ const LEAST_DEAF_S: f64 = 1.0;
 pub(super) struct Analysis<'a> {
     stream: &'a Stream,
     timeline: Timeline,
-    feed: Feed,
+    feed: Feed<'a>,
     relay: Relay,
     /// The batch that waits for room in the relay. Empty once all are in.
     next: Vec<Work>,
@@ -40,9 +42,16 @@ pub(super) struct Step {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(stream: &'a Stream, run: &str, settings: &Settings, threads: usize) -> Result<Self> {
+    /// `source` plays `stream`.
+    pub fn new(
+        stream: &'a Stream,
+        source: Box<dyn Source + 'a>,
+        run: &str,
+        settings: &Settings,
+        threads: usize,
+    ) -> Result<Self> {
         let (intake, relay) = Pipeline::new(settings, stream.format)?.into_relay(threads)?;
-        let mut feed = Feed { source: stream.open()?, intake, samples: Vec::new(), all_read: true, ended: false };
+        let mut feed = Feed { source, intake, samples: Vec::new(), all_read: true, ended: false };
         let next = feed.batch()?;
         Ok(Self {
             stream,
@@ -117,19 +126,23 @@ impl<'a> Analysis<'a> {
     }
 }
 
+pub(super) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
 pub(super) fn crashed(stream: &Stream) -> Error {
     Error::Internal(format!("the analysis of {} crashed, so the results stop short", stream.name()))
 }
 
-struct Feed {
-    source: Box<dyn Source>,
+struct Feed<'a> {
+    source: Box<dyn Source + 'a>,
     intake: Intake,
     samples: Vec<f32>,
     all_read: bool,
     ended: bool,
 }
 
-impl Feed {
+impl Feed<'_> {
     /// Empty only after the end.
     fn batch(&mut self) -> Result<Vec<Work>> {
         let blocks = batch_blocks(self.source.format());
