@@ -82,6 +82,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Err(Error::Unsupported("the audio and its truth cannot share a place: change --truth".into()));
     }
     let duration_s = args.duration.unwrap_or(if truth.is_some() { DEFAULT_S } else { f64::INFINITY });
+    args.train.iter().try_for_each(|train| require_audible(train, format, duration_s))?;
     let shrimp = args.shrimp.map(|per_s| Train::shrimp(0.0, duration_s, per_s));
     let scene = args.scene.scene(format, duration_s).seed(args.seed).spacing(args.spacing);
     let scene = scene.with_all(args.train).with_all(shrimp);
@@ -104,6 +105,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     out.write_all(&header).and_then(|()| write_pcm(&scene, encoding, out)).context("cannot write the audio")?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn require_audible(train: &Train, format: Format, duration_s: f64) -> Result<()> {
+    let alone = Scene::new(format, duration_s.min(LONGEST_S)).with(train.clone());
+    let fault = "a --train would not be heard: start it within --duration, or raise --rate (300000 for narrowband_hf)";
+    alone.truth_events().next().map(drop).ok_or_else(|| Error::Unsupported(fault.into()))
 }
 
 fn write_truth(scene: &Scene, mut out: impl Write) -> io::Result<()> {

@@ -21,6 +21,7 @@ use crate::{
         journal::Segments,
         presence::{COUNTED, KINDS, Period, Presence, Tally},
         records,
+        words::printable,
     },
 };
 
@@ -86,14 +87,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .state_dir
         .or(args.input)
         .map_or_else(|| first_in_use([default_state_dir(), SERVICE_STATE_DIR.into()]), Ok)?;
-    let rows = rows(&args.dates.presence(&path)?, args.by, &args.dates);
+    let presence = args.dates.presence(&path)?;
+    let rows = rows(&presence, args.by, &args.dates);
+    let limits = presence.cannot_hear.iter().map(|what| format!("\nCould not hear {}", printable(what))).join("");
     let text = match (args.json, args.csv, args.by) {
         (true, _, None) => format!("{:#}", json!(rows[0])),
         (true, _, Some(_)) => format!("{:#}", json!(rows)),
         (false, true, _) if rows.is_empty() => period_row(None, None, &Tally::default()).keys().join(","),
         (false, true, _) => cells(&rows, "").iter().map(|row| row.join(",")).join("\n"),
-        (false, false, None) => total_table(&rows[0]),
-        (false, false, Some(_)) => period_table(rows),
+        (false, false, None) => total_table(&rows[0]) + &limits,
+        (false, false, Some(_)) => period_table(rows) + &limits,
     };
     writeln!(io::stdout(), "{text}").context("cannot write the summary")?;
     Ok(ExitCode::SUCCESS)

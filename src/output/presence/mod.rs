@@ -2,7 +2,10 @@
 
 mod run;
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    ops::Range,
+};
 
 use itertools::Itertools;
 
@@ -118,19 +121,23 @@ pub struct Presence {
     pub dated: Minutes,
     /// Runs that have no UTC, laid end to end from minute 0. Each starts on a new minute.
     pub undated: Minutes,
+    /// What some run could not hear, so that its zeros are no absence.
+    pub cannot_hear: BTreeSet<String>,
 }
 
 impl Presence {
     /// Sums up [settled](super::records::settle) records.
     pub fn of(records: impl Iterator<Item = Result<Record>>) -> Result<Self> {
-        let (mut places, mut runs) = (std::collections::HashMap::new(), Vec::<Run>::new());
+        let (mut places, mut runs) = (HashMap::new(), Vec::<Run>::new());
+        let mut presence = Self::default();
         for record in records {
             let record = record?;
-            // Two undated files of one name and length give runs of one id.
-            if matches!(record.event, Event::Start(_))
-                && places.get(&record.run).is_some_and(|&place: &usize| runs[place].has_ended)
-            {
-                places.remove(&record.run);
+            if let Event::Start(start) = &record.event {
+                presence.cannot_hear.extend(start.cannot_hear.iter().cloned());
+                // Two undated files of one name and length give runs of one id.
+                if places.get(&record.run).is_some_and(|&place: &usize| runs[place].has_ended) {
+                    places.remove(&record.run);
+                }
             }
             let place = *places.entry(record.run.clone()).or_insert(runs.len());
             runs.resize_with(runs.len().max(place + 1), Run::default);
@@ -139,7 +146,7 @@ impl Presence {
 
         // Runs on true time share their minutes, as after a restart. A doubtful clock may repeat a time, so
         // its runs are added up one by one.
-        let (mut presence, mut trusted) = (Self::default(), Sheet::default());
+        let mut trusted = Sheet::default();
         for run in runs {
             let (clock, sheet) = run.finish();
             match clock {

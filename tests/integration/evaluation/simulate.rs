@@ -58,5 +58,7 @@ fn impossible_scenes_are_refused_and_no_file_is_lost() {
     folder.refuses("simulate -o new.wav --truth new.wav", "--truth");
     folder.refuses("simulate -o new.wav --train class=cod", "sperm_whale");
     folder.refuses("simulate -o new.wav --train class=delphinid,interval_s=0", "interval_s");
+    folder.refuses("simulate -o new.wav --train class=narrowband_hf", "--rate");
+    folder.refuses("simulate -o new.wav --train class=delphinid,start_s=61", "--duration");
     assert_eq!((folder.read("kept.wav"), folder.path().read_dir().unwrap().count()), (b"precious".to_vec(), 1));
 }

@@ -245,3 +245,11 @@ fn since_passes_over_old_segments_and_changes_no_figure() {
     let recent = folder.command("summary state --since 2024-03-01T15:00").output().unwrap();
     assert_eq!((recent.status.code(), &*String::from_utf8_lossy(&recent.stderr)), (Some(0), ""));
 }
+
+#[test]
+fn the_table_names_what_the_rate_could_not_hear() {
+    let folder = Folder::new();
+    folder.run("simulate noise -d 1 --rate 8000 -o low.wav");
+    folder.run("detect low.wav -o low.jsonl");
+    assert!(folder.run("summary low.jsonl").contains("Could not hear whistles"));
+}
