@@ -97,7 +97,7 @@ impl Leaf {
 fn trust(contact: &Contact, interval_s: f32) -> f32 {
     const SLOW_TRUST: f32 = 6.0;
     const BURST_S: f32 = 0.1;
-    const BLUR_DISTRUST: f32 = 4.0;
+    const BLUR_DISTRUST: f32 = 2.0;
     SLOW_TRUST / (1.0 + (BURST_S / interval_s).powi(2)) - BLUR_DISTRUST * contact.click.timbre.blur
 }
 

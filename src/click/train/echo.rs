@@ -47,8 +47,9 @@ fn follows(beat: &Beat, lag_s: f64, source: &[Beat]) -> bool {
     source.get(next).is_some_and(|cause| cause.time_s <= due_s + slack_s && could_cause(cause, beat))
 }
 
-/// An echo is weaker than its cause, and of much the same pitch.
+/// An echo is weaker than its cause, and of much the same pitch and rate. Any slow click follows some click of a buzz.
 fn could_cause(cause: &Beat, echo: &Beat) -> bool {
+    let is_as_fast = echo.interval_s < 3.5 * cause.interval_s;
     let (cause, echo) = (cause.click.timbre, echo.click.timbre);
-    echo.energy_db < cause.energy_db - 1.0 && (0.72..1.3).contains(&(echo.centre_hz / cause.centre_hz))
+    is_as_fast && echo.energy_db < cause.energy_db - 1.0 && (0.72..1.3).contains(&(echo.centre_hz / cause.centre_hz))
 }

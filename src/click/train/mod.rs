@@ -104,7 +104,7 @@ impl Train {
     pub fn doubtful_news(&self) -> Option<Self> {
         let is_jump = |&at: &usize| JUMP * self.beats[at].interval_s < self.beats[at.saturating_sub(3)].interval_s;
         let jump = (self.sent..self.beats.len().saturating_sub(FEW)).find(is_jump);
-        let is_minority = self.is_animal() && self.news().len() >= 2 * FEW && self.sent > self.news().len();
+        let is_minority = self.news().len() >= 2 * FEW && self.sent > self.news().len();
         let first = jump.or(is_minority.then_some(self.sent))?;
         Some(Self { beats: self.beats[first..].to_vec(), ..Self::new(self.hearing) })
     }
