@@ -135,7 +135,7 @@ fn multiply_pair(real: &[f32], imaginary: &[f32], taper: &[f32], tapered: &mut [
     }
 }
 
-/// For Z = X + iY with real signals behind X and Y, |X[k]|² + |Y[k]|² is the mean of |Z[k]|² and |Z[-k]|².
+/// For Z = X + iY with real signals behind X and Y, |X(k)|² + |Y(k)|² is the mean of |Z(k)|² and |Z(−k)|².
 #[multiversion(targets = "simd")]
 fn add_mirrored_squares(spectrum: &[Complex32], power: &mut [f32]) {
     for (power, bin, mirror) in izip!(power, spectrum, spectrum.iter().rev()) {

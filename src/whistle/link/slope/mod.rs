@@ -2,7 +2,7 @@
 //!
 //! 1. Peaks that plainly follow one another grow into [arcs](arc).
 //! 2. Once what follows an arc's end is known, it is [joined](join) to the arc that best continues it.
-//! 3. An arc that nothing continues is complete. Its [crossings](crossing) are checked, and it is [polished](polish).
+//! 3. An arc that nothing continues is complete. Its [crossings](crossing) are checked, and it is [polished](mod@polish).
 
 mod arc;
 mod crossing;
