@@ -89,34 +89,36 @@ pub fn is_json_lines(path: &Path) -> bool {
     ["jsonl", "ndjson", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
+/// A train's pieces are picked before they are joined, since it may have begun in an earlier file.
 fn read_events(path: &Path, recording: Option<&Path>) -> Result<Detections> {
-    let name = recording.and_then(Path::file_name);
-    let (mut origins, mut events, mut has_others) = (Vec::new(), Vec::new(), false);
-    for record in records::read_settled(path)? {
-        let Record { mut event, run, file, file_offset_s, .. } = record?;
-        let file = file.filter(|_| name.is_some());
-        if file.as_ref().is_some_and(|file| Path::new(&**file).file_name() != name) {
+    let name = recording.and_then(Path::file_name).map(OsStr::to_string_lossy);
+    let (mut origins, mut has_others) = (Vec::new(), false);
+    let pick = |mut record: Record| {
+        let Some([start_s, _]) = record.event.span_s() else { return Some(record) };
+        let file = record.file.clone().filter(|_| name.is_some());
+        if file.as_ref().is_some_and(|file| Path::new(&**file).file_name().map(OsStr::to_string_lossy) != name) {
             has_others = true;
-            continue;
+            return matches!(record.event, Event::Revision(_) | Event::End(_)).then_some(record);
         }
-        if let (Some(_), Some(offset_s), Some([start_s, _])) = (&file, file_offset_s, event.span_s()) {
-            shift(&mut event, offset_s - start_s);
+        if let (Some(_), Some(offset_s)) = (&file, record.file_offset_s) {
+            shift(&mut record.event, offset_s - start_s);
         }
-        if origins.last().is_none_or(|(last_run, last_file)| (last_run, last_file) != (&run, &file)) {
-            origins.push((run, file));
-        }
-        events.push(event);
-    }
+        let origin = (record.run.clone(), file);
+        origins.extend((origins.last() != Some(&origin)).then_some(origin));
+        Some(record)
+    };
+    let settled = records::settle(records::read(path)?.filter_map_ok(pick));
+    let detections = settled.map_ok(|record| record.event).try_collect()?;
     if origins.len() > 1 {
         let path = path.display();
         return Err(Error::Unsupported(format!(
             "{path} covers several runs or recordings: name one recording that is among them once"
         )));
     }
-    if let Some(name) = name.filter(|_| has_others && events.is_empty()) {
-        tracing::warn!("{} has events for other recordings, but none for {}", path.display(), name.display());
+    if let Some(name) = name.filter(|_| has_others && origins.is_empty()) {
+        tracing::warn!("{} has events for other recordings, but none for {name}", path.display());
     }
-    Ok(events.into_iter().collect())
+    Ok(detections)
 }
 
 fn shift(event: &mut Event, by_s: f64) {

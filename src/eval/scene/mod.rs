@@ -33,7 +33,7 @@ use crate::{
     event::{Event, Ids},
 };
 
-pub const SOUND_SPEED_M_PER_S: f64 = 1500.0;
+const SOUND_SPEED_M_PER_S: f64 = 1500.0;
 
 type Rng = rand_pcg::Pcg64Mcg;
 

@@ -131,7 +131,9 @@ impl Waiting {
 
     fn close_run(&mut self) {
         if let Some(source) = self.unfinished.take() {
-            tracing::warn!("the analysis of {source:?} was interrupted, so its later detections are missing");
+            tracing::warn!(
+                "the analysis of {source:?} was interrupted or still goes on, so later detections are missing"
+            );
         }
         mem::take(&mut self.open_trains).into_values().for_each(|train| self.enqueue(train));
         self.queue.iter_mut().for_each(|(due_s, _)| *due_s = f64::NEG_INFINITY);

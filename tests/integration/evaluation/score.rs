@@ -167,3 +167,16 @@ fn a_truth_in_capitals_is_found_beside_its_recording() {
     folder.write("A.CSV", "id,time_s,freq_hz,expected\n1,0.2,9000,1\n1,0.6,9500,1\n");
     assert_eq!(folder.json("score A.wav")["whistles"]["expected"], 1);
 }
+
+#[test]
+fn a_train_that_began_in_an_earlier_file_is_scored_in_this_one() {
+    let folder = Folder::new();
+    for name in ["a_20240301_120000", "a_20240301_120004"] {
+        let train = "class=delphinid,start_s=0.05,duration_s=3.95,interval_s=0.1";
+        folder.run(&format!("simulate noise -d 4 --rate 96000 --train {train} -o {name}.wav"));
+    }
+    folder.run("detect . -o found.jsonl");
+    assert_eq!(folder.json("summary found.jsonl")["click_trains"], 1);
+    let score = folder.json("score a_20240301_120004.wav --detections found.jsonl");
+    assert!(score["trains"]["regular_link_f1"].as_f64() > Some(0.7), "{score}");
+}
