@@ -144,7 +144,9 @@ impl Listener {
             }
             Event::Health(health) => {
                 self.after_seq = self.after_seq.or(Some(health.last_seq).filter(|&seq| seq > 0));
-                if std::mem::replace(&mut self.state, health.state) != health.state && !health.faults.is_empty() {
+                if std::mem::replace(&mut self.state, health.state) != health.state
+                    && matches!(health.state, State::Degraded | State::NoInput)
+                {
                     tracing::warn!(
                         "the daemon reports: {}",
                         health.faults.iter().map(|fault| &fault.detail).join("; ")

@@ -73,7 +73,7 @@ impl Meters {
         self.faults.extend(self.bandwidth.empty_above_hz().map(|hz| Fault {
             kind: FaultKind::Resampled,
             detail: format!(
-                "nothing is heard above about {:.0} kHz: the input seems to be resampled from a lower rate",
+                "nothing real is heard above about {:.0} kHz: the input seems to be resampled from a lower rate",
                 hz / 1e3
             ),
         }));
