@@ -37,7 +37,8 @@ impl NoiseGauge {
             return Some(Hindrance::new(Reset::Masking, detail));
         }
         let rise_db = level_dbfs - self.quietest_dbfs().unwrap_or(level_dbfs);
-        if -rise_db > signal_loss_db {
+        // The first seconds may all be one loud call.
+        if -rise_db > signal_loss_db && !self.medians.is_empty() {
             let detail =
                 format!("{band}-band noise fell by {:.0} dB: check the array, and restart if it is sound", -rise_db);
             return Some(Hindrance::new(Reset::SignalLost, detail));

@@ -81,7 +81,10 @@ fn a_cut_cable_and_an_idle_converter_are_faults() {
     let site = Site::new();
     let (mut daemon, _subscriber) = site.start(&mut site.on_pipe(MONO));
     let noise = |level| Scene::new(MONO, 0.2).noise_dbfs(level).render();
-    feed_until(&mut daemon, &site, &noise(-45.0), |health| health.time_s > 2.0);
+    // Each turn lasts for one `health`, and the first few only learn the level.
+    for _ in 0..7 {
+        feed_until(&mut daemon, &site, &noise(-45.0), |health| !health.channels.is_empty());
+    }
     feed_until(&mut daemon, &site, &noise(-85.0), |health| has(health, FaultKind::SignalLost));
     let last_bit: Vec<f32> = noise(-45.0).iter().map(|sample| sample.signum() / 32_768.0).collect();
     feed_until(&mut daemon, &site, &last_bit, |health| has(health, FaultKind::DeadChannel));
