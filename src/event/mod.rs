@@ -169,7 +169,7 @@ pub enum Interference {
     Echosounder,
     /// Ticks from the electronics.
     Electrical,
-    /// Thumps or cavitation from machinery, such as airguns or a propeller.
+    /// Airguns or a propeller, in a simulated scene's truth. The detectors make no train of them.
     Mechanical,
     /// An animal's sound by a second path. The animal is there.
     Echo,
