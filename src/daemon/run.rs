@@ -95,14 +95,16 @@ impl<'a> Run<'a> {
 
     /// Goes on until the input ends or is stopped.
     pub fn follow(mut self) -> Result<()> {
-        let mut batch = Vec::new();
+        let mut batch = Vec::<Work>::new();
         loop {
             let progress = self.take_progress();
             let shedding = self.monitor.shedding();
+            // A `health` follows each gap, or the downtime after a crash would cover it again.
+            let has_gap = batch.iter().any(|work| matches!(work.input, pipeline::Input::Gap(_)));
             for work in batch {
                 self.take(work, &progress);
             }
-            self.look_round(&progress, shedding != self.monitor.shedding())?;
+            self.look_round(&progress, has_gap || shedding != self.monitor.shedding())?;
             self.outlets.publisher.commit();
             batch = match self.finished.recv_timeout(LOOK_ROUND) {
                 Ok(batch) => batch,
@@ -140,8 +142,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Everything that goes by the clock. A step in shedding, or the loss of the input, is reported at once.
-    fn look_round(&mut self, progress: &Progress, shedding_changed: bool) -> Result<()> {
+    /// Everything that goes by the clock. With `news`, or when the input is lost, `health` does not wait for its turn.
+    fn look_round(&mut self, progress: &Progress, news: bool) -> Result<()> {
         let now_s = now_s();
         for clip in self.recorder.iter().flat_map(Recorder::finished).collect::<Vec<_>>() {
             self.publish(clip);
@@ -152,7 +154,7 @@ impl<'a> Run<'a> {
             self.monitor.read_meters();
             self.report_health(progress, false);
             self.monitor.begin_second();
-        } else if shedding_changed || (!self.unheard && self.monitor.outage(progress, now_s).is_some()) {
+        } else if news || (!self.unheard && self.monitor.outage(progress, now_s).is_some()) {
             self.report_health(progress, false);
         }
         let hung = self.monitor.has_hung(progress, now_s);
