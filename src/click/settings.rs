@@ -50,7 +50,7 @@ impl Default for Settings {
             interval_ms: [1.0, 2_500.0],
             max_missed: 6,
             n_scan: 6,
-            confirm_score: 8.0,
+            confirm_score: 6.0,
             confirm_m_of_n: [0, 0],
             min_clicks: 4,
             smooth_state: true,

@@ -108,16 +108,21 @@ impl Meter {
         let scale = energy.sqrt().recip();
         let centre = excerpt.centre(scale);
         let start = excerpt.span.start.max(centre.saturating_sub(size / 2));
-        let pulse = &excerpt.white[start..excerpt.span.end.min(start + size)];
-        self.transform(pulse, scale, centre - start);
+        let end = excerpt.span.end.min(start + size);
+        // A reverberant pulse outlasts the frame, and the spectrum of any one frame of it is mostly chance.
+        let (before, after) = (&excerpt.white[excerpt.span.start..start], &excerpt.white[end..excerpt.span.end]);
+        self.excess.fill(0.0);
+        for frame in before.rchunks(size).chain(after.chunks(size)) {
+            self.add_power(frame, scale);
+        }
+        self.add_power(&excerpt.white[start..end], scale);
+        self.transform_timed(&excerpt.white[start..end], scale, centre - start);
 
         let band = whitener.band();
-        let bin_noise = excerpt.noise / energy * (pulse.len() * size / 2) as f32 / band.len() as f32;
-        let strongest = self.spectrum[band.clone()].iter().map(Complex32::norm_sqr).fold(1e-9, f32::max);
+        let bin_noise = excerpt.noise / energy * (excerpt.span.len() * size / 2) as f32 / band.len() as f32;
+        let strongest = self.top(band.clone()).max(1e-9);
         let floor = (NOISE_MARGIN * bin_noise).min(strongest / 2.0);
-        for bin in band.clone() {
-            self.excess[bin] = (self.spectrum[bin].norm_sqr() - floor).max(1e-12);
-        }
+        self.excess[band.clone()].iter_mut().for_each(|power| *power = (*power - floor).max(1e-12));
         let bin_hz = self.rate_hz / size as f32;
         let (centre_bin, width_bins) = self.centre_and_width(band.clone(), bin_noise);
         let peak_power = excerpt.white[excerpt.peak.clone()].iter().map(|sample| sample * sample).fold(0.0, f32::max);
@@ -140,15 +145,22 @@ impl Meter {
         }
     }
 
-    fn transform(&mut self, pulse: &[f32], scale: f32, centre: usize) {
-        for (spectrum, slope, level) in [(&mut self.spectrum, 0.0, scale), (&mut self.timed_spectrum, scale, 0.0)] {
-            self.frame.fill(0.0);
-            for (index, (out, sample)) in (0_i32..).zip(self.frame.iter_mut().zip(pulse)) {
-                *out = sample * (level + slope * (index - centre as i32) as f32);
-            }
-            let transformed = self.fft.process_with_scratch(&mut self.frame, spectrum, &mut self.scratch);
-            debug_assert!(transformed.is_ok());
+    /// Leaves the frame's own transform in `spectrum`.
+    fn add_power(&mut self, samples: &[f32], scale: f32) {
+        self.frame.fill(0.0);
+        self.frame.iter_mut().zip(samples).for_each(|(out, sample)| *out = sample * scale);
+        let transformed = self.fft.process_with_scratch(&mut self.frame, &mut self.spectrum, &mut self.scratch);
+        debug_assert!(transformed.is_ok());
+        self.excess.iter_mut().zip(&self.spectrum).for_each(|(power, value)| *power += value.norm_sqr());
+    }
+
+    fn transform_timed(&mut self, samples: &[f32], scale: f32, centre: usize) {
+        self.frame.fill(0.0);
+        for (index, (out, sample)) in (0_i32..).zip(self.frame.iter_mut().zip(samples)) {
+            *out = sample * scale * (index - centre as i32) as f32;
         }
+        let transformed = self.fft.process_with_scratch(&mut self.frame, &mut self.timed_spectrum, &mut self.scratch);
+        debug_assert!(transformed.is_ok());
     }
 
     /// Bins near the noise count for less in the centre, or stray ones would pull it.
