@@ -12,6 +12,8 @@ use super::{
 const START_PENALTY: f32 = -3.0;
 /// It grows with only this power of the clutter density, since a click that is common is likelier an animal's too.
 const START_CLUTTER_POWER: f32 = 0.3;
+/// A fast track needs this much more evidence, which it soon has. Confirmed early, it can take a buzz from its train.
+const FAST_DOUBT: f32 = 2.0;
 /// A leaf is dropped when its merit falls this far under its tree's best.
 const BEAM: f32 = 9.0;
 /// A track that is not confirmed is dropped under this merit.
@@ -56,7 +58,8 @@ impl Leaf {
             path: [node(serials[0], start), node(serials[1], gain)].into_iter().collect(),
             score: start + gain,
             merit: wary_gain,
-            evidence: start + wary_gain.min(trust(second, state.interval_s)),
+            evidence: start - FAST_DOUBT * (1.0 - slowness(state.interval_s))
+                + wary_gain.min(trust(second, state.interval_s)),
             chosen: false,
         }
     }
@@ -96,9 +99,14 @@ impl Leaf {
 /// rhythm alone. A slow one outlasts such bursts. A faint click's likeness is mostly that of noise to noise.
 fn trust(contact: &Contact, interval_s: f32) -> f32 {
     const SLOW_TRUST: f32 = 6.0;
-    const BURST_S: f32 = 0.1;
     const BLUR_DISTRUST: f32 = 2.0;
-    SLOW_TRUST / (1.0 + (BURST_S / interval_s).powi(2)) - BLUR_DISTRUST * contact.click.timbre.blur
+    SLOW_TRUST * slowness(interval_s) - BLUR_DISTRUST * contact.click.timbre.blur
+}
+
+/// From 0, for clicks much closer together than a burst of clutter lasts, to 1.
+fn slowness(interval_s: f32) -> f32 {
+    const BURST_S: f32 = 0.1;
+    1.0 / (1.0 + (BURST_S / interval_s).powi(2))
 }
 
 pub struct Tree {
