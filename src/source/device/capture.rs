@@ -53,6 +53,8 @@ pub fn callback<T: Sample>(mut ring: ring::Writer, signals: Arc<Signals>) -> imp
 where
     f32: FromSample<T>,
 {
+    // Before Linux 6.4, the clock's first reading opens a file and allocates.
+    now_s();
     move |samples| {
         if signals.failure().is_none() {
             let after_overrun = signals.overrun.swap(false, Relaxed);
